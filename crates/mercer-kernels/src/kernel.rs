@@ -121,7 +121,7 @@ impl<K: Kernel> Kernel for &K {
 }
 
 /// A number as the formula language writes it: the shortest text that reads back the same.
-pub(crate) fn number(value: f64) -> String {
+pub fn number(value: f64) -> String {
     let text = format!("{value:?}");
     text.strip_suffix(".0").unwrap_or(&text).to_owned()
 }

@@ -33,7 +33,7 @@ pub use algebra::{LengthScaled, Normalized, Power, Product, Scaled, Sum};
 pub use any::AnyKernel;
 pub use coordinate::{AllSubsets, Anova, Chi2};
 pub use dot::{Cosine, Linear, Polynomial, Sigmoid};
-pub use kernel::{Kernel, Properties};
+pub use kernel::{Kernel, Properties, number};
 pub use mercer_core::{Error, Pair, Result, Scalar};
 pub use pairwise::PairwiseKernel;
 pub use stationary::{Laplacian, Matern, Periodic, RationalQuadratic, Rbf};
