@@ -1,0 +1,88 @@
+//! Vector loops over plain slices. Those on two slices stop at the end of the shorter.
+
+use fearless_simd::dispatch;
+use mercer_core::tape::Unary;
+
+use crate::program::unary;
+use crate::{LANES, Level, Line, level, multiversion};
+
+/// Replaces each value by `function` of it. The elementary functions are within 3 units in the
+/// last place; exp gives 0 below −708.
+pub fn apply(level: Level, function: Unary, values: &mut [f64]) {
+    let mut lines = [Line::splat(1.0); 4];
+    for values in values.chunks_mut(lines.len() * LANES) {
+        let lines = &mut lines[..values.len().div_ceil(LANES)];
+        for (line, values) in lines.iter_mut().zip(values.chunks(LANES)) {
+            line.0[..values.len()].copy_from_slice(values);
+        }
+        dispatch!(level, simd => unary(simd, function, lines));
+        for (line, values) in lines.iter().zip(values.chunks_mut(LANES)) {
+            values.copy_from_slice(&line.0[..values.len()]);
+        }
+    }
+}
+
+/// Replaces each value by its exponential.
+pub fn exp(values: &mut [f64]) {
+    apply(level(), Unary::Exp, values);
+}
+
+/// Replaces each value by its natural logarithm.
+pub fn ln(values: &mut [f64]) {
+    apply(level(), Unary::Ln, values);
+}
+
+/// Replaces each value by its sine.
+pub fn sin(values: &mut [f64]) {
+    apply(level(), Unary::Sin, values);
+}
+
+/// Replaces each value by its cosine.
+pub fn cos(values: &mut [f64]) {
+    apply(level(), Unary::Cos, values);
+}
+
+/// Replaces each value by its hyperbolic tangent.
+pub fn tanh(values: &mut [f64]) {
+    apply(level(), Unary::Tanh, values);
+}
+
+/// a·b, with the same bits on every processor.
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    sum_pairs(a, b, |a, b| a * b)
+}
+
+/// ‖a − b‖², with the same bits on every processor.
+pub fn sq_dist(a: &[f64], b: &[f64]) -> f64 {
+    sum_pairs(a, b, |a, b| (a - b) * (a - b))
+}
+
+/// Adds `weight × values` to `sums`.
+pub fn add_scaled<T: Copy + Into<f64>>(sums: &mut [f64], weight: f64, values: &[T]) {
+    multiversion(
+        #[inline(always)]
+        || sums.iter_mut().zip(values).for_each(|(sum, &value)| *sum += weight * value.into()),
+    );
+}
+
+#[inline(always)]
+fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
+    const SUMS: usize = 16;
+    let len = a.len().min(b.len());
+    let ((a, a_rest), (b, b_rest)) = (a[..len].as_chunks::<SUMS>(), b[..len].as_chunks::<SUMS>());
+    let rest = a_rest.iter().zip(b_rest).fold(0.0, |sum, (&a, &b)| sum + term(a, b));
+    if a.is_empty() {
+        return rest;
+    }
+    let sums = multiversion(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; SUMS];
+            for (a, b) in a.iter().zip(b) {
+                (0..SUMS).for_each(|k| sums[k] += term(a[k], b[k]));
+            }
+            sums
+        },
+    );
+    rest + sums.iter().sum::<f64>()
+}

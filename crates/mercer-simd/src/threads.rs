@@ -1,0 +1,103 @@
+//! The one way that mercer goes parallel.
+//!
+//! Callers cut their work into items that do not depend on the thread count, so results do not
+//! either. `work` is a rough count of multiplications in all: little work stays on this thread.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use mercer_core::{Context, Error, Result};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// About 50 µs of vector arithmetic, which is what waking a thread can take.
+const WORTH_A_THREAD: usize = 1 << 21;
+
+/// More threads than this are refused.
+pub const MAX_THREADS: usize = 1024;
+
+/// Runs `task` on each item. See [`map`].
+pub fn for_each<T: Send>(
+    context: &Context,
+    work: usize,
+    items: impl IntoIterator<Item = T>,
+    task: impl Fn(T) -> Result<()> + Sync,
+) -> Result<()> {
+    map(context, work, items, task).map(drop)
+}
+
+/// Runs `task` on each item and gives the results in order, or the error of the earliest item that
+/// fails. Items start in order, each after a check for cancellation. Calls may nest.
+pub fn map<T: Send, R: Send>(
+    context: &Context,
+    work: usize,
+    items: impl IntoIterator<Item = T>,
+    task: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let task = |item| context.checkpoint().and_then(|()| task(item));
+    let items: Vec<T> = items.into_iter().collect();
+    let workers = context.threads().min(items.len());
+    if workers <= 1 || work < WORTH_A_THREAD {
+        return items.into_iter().map(task).collect();
+    }
+    let mut results: Vec<Option<Result<R>>> = items.iter().map(|_| None).collect();
+    {
+        // With a queue, a thread that waits inside one item does not start another and double its memory.
+        let (queue, failed) =
+            (Mutex::new(items.into_iter().zip(&mut results)), AtomicBool::new(false));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        on_threads(context, workers, &|| {
+            while !failed.load(Ordering::Relaxed)
+                && let Some((item, result)) = next()
+            {
+                failed.fetch_or(result.insert(task(item)).is_err(), Ordering::Relaxed);
+            }
+        })?;
+    }
+    results.into_iter().flatten().collect()
+}
+
+/// Runs `job` on one of the threads that its parallel parts will use, which saves a hand-over for
+/// each of those parts. Worth it for a loop of many short parallel steps.
+pub fn within<R: Send>(
+    context: &Context,
+    work: usize,
+    job: impl FnOnce() -> Result<R> + Send,
+) -> Result<R> {
+    if context.threads() == 1 || work < WORTH_A_THREAD {
+        job()
+    } else {
+        pool(context.threads())?.install(job)
+    }
+}
+
+fn on_threads(context: &Context, count: usize, worker: &(dyn Fn() + Sync)) -> Result<()> {
+    pool(context.threads())?.scope(|scope| {
+        (1..count).for_each(|_| scope.spawn(|_| worker()));
+        worker();
+    });
+    Ok(())
+}
+
+/// Pools are kept by process as well as by size, since a forked child has none of their threads.
+fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    type Key = (u32, usize);
+    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    let refuse = |rule| Error::Parameter { name: "threads", rule, value: threads.to_string() };
+    if threads > MAX_THREADS {
+        return Err(refuse(format!("at most {MAX_THREADS}")));
+    }
+    let key = (std::process::id(), threads);
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, pool)) = pools.iter().find(|(known, _)| *known == key) {
+        return Ok(Arc::clone(pool));
+    }
+    let builder =
+        ThreadPoolBuilder::new().num_threads(threads).thread_name(|i| format!("mercer-{i}"));
+    let pool = Arc::new(
+        builder
+            .build()
+            .map_err(|cause| refuse(format!("a number that can be started ({cause})")))?,
+    );
+    pools.push((key, Arc::clone(&pool)));
+    Ok(pool)
+}

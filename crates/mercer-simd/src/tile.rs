@@ -1,0 +1,323 @@
+//! Statistics of a few rows against a *panel*: 64 points stored with a [`Line`] for each coordinate.
+//!
+//! Every value is a sum over coordinates in order, so its bits depend on its two points alone, not
+//! on where they fall in a tile or on which of them is the row.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use mercer_core::Term;
+
+use crate::line::vectors;
+use crate::{Level, Line, Real, Vector};
+
+/// Rows that share each load of the panel. Tiles of a multiple of this run fastest.
+pub const ROWS_AT_ONCE: usize = 6;
+
+/// A distance below this share of ‖x‖² + ‖z‖² has lost ten bits to cancellation.
+const CANCELLED: f64 = 1.0 / 1024.0;
+
+/// What is summed over coordinates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Summand {
+    /// xz.
+    Product,
+    /// (x − z)².
+    SquaredDifference,
+    /// |x − z|.
+    AbsoluteDifference,
+    /// (|x| + |z| − |x − z|)/2, which is to the 1-norm what xz is to the 2-norm, and like xz is 0
+    /// unless both are stored.
+    Overlap,
+}
+
+/// Compressed sparse rows, of which [`sparse`] takes a run.
+pub struct SparseRows<'a, T> {
+    /// Where each row starts in `entries`, and where the last ends.
+    pub starts: &'a [usize],
+    /// Coordinates and values.
+    pub entries: &'a [(u32, T)],
+}
+
+impl Summand {
+    /// The summand for one coordinate.
+    #[inline(always)]
+    pub fn of(self, x: f64, z: f64) -> f64 {
+        match self {
+            Self::Product => x * z,
+            Self::SquaredDifference => (x - z) * (x - z),
+            Self::AbsoluteDifference => (x - z).abs(),
+            Self::Overlap => (x.abs() + z.abs() - (x - z).abs()) * 0.5,
+        }
+    }
+
+    #[inline(always)]
+    fn add<S: Simd, T: Real>(
+        self,
+        sum: Vector<T, S>,
+        x: Vector<T, S>,
+        z: Vector<T, S>,
+    ) -> Vector<T, S> {
+        match self {
+            Self::Product => x.mul_add(z, sum),
+            Self::SquaredDifference => (x - z).mul_add(x - z, sum),
+            Self::AbsoluteDifference => sum + (x - z).abs(),
+            Self::Overlap => (x.abs() + z.abs() - (x - z).abs()).mul_add(T::of(0.5), sum),
+        }
+    }
+}
+
+/// Sums for dense `rows`, stored one after another, each as long as `panel`: a line of `out` for each.
+pub fn dense<T: Real>(
+    level: Level,
+    summand: Summand,
+    rows: &[T],
+    panel: &[Line<T>],
+    out: &mut [Line<T>],
+) {
+    #[simd]
+    fn run<S: Simd, T: Real>(
+        simd: S,
+        summand: Summand,
+        rows: &[T],
+        panel: &[Line<T>],
+        out: &mut [Line<T>],
+    ) {
+        // Naming the summand in each arm compiles a loop for it alone.
+        match summand {
+            Summand::Product => dense_rows(simd, Summand::Product, rows, panel, out),
+            Summand::SquaredDifference => {
+                dense_rows(simd, Summand::SquaredDifference, rows, panel, out)
+            }
+            Summand::AbsoluteDifference => {
+                dense_rows(simd, Summand::AbsoluteDifference, rows, panel, out)
+            }
+            Summand::Overlap => dense_rows(simd, Summand::Overlap, rows, panel, out),
+        }
+    }
+    dispatch!(level, simd => run(simd, summand, rows, panel, out));
+}
+
+/// Sums over the coordinates that sparse `rows` store: a line of `out` for each row.
+pub fn sparse<T: Real>(
+    level: Level,
+    summand: Summand,
+    rows: &SparseRows<'_, T>,
+    panel: &[Line<T>],
+    out: &mut [Line<T>],
+) {
+    #[simd]
+    fn run<S: Simd, T: Real>(
+        simd: S,
+        summand: Summand,
+        rows: &SparseRows<'_, T>,
+        panel: &[Line<T>],
+        out: &mut [Line<T>],
+    ) {
+        match summand {
+            Summand::Product => sparse_rows(simd, Summand::Product, rows, panel, out),
+            other => sparse_rows(simd, other, rows, panel, out),
+        }
+    }
+    dispatch!(level, simd => run(simd, summand, rows, panel, out));
+}
+
+/// Turns products into distances, ‖x‖² + ‖z‖² − 2x·z. For each line, `doubtful` gets a bit for each
+/// lane that cancellation or overflow has spoiled; the result is whether there is any.
+pub fn distances<T: Real>(
+    level: Level,
+    row_norms: &[T],
+    panel_norms: &Line<T>,
+    lines: &mut [Line<T>],
+    doubtful: &mut [u64],
+) -> bool {
+    #[simd]
+    fn run<S: Simd, T: Real>(
+        simd: S,
+        row_norms: &[T],
+        panel_norms: &Line<T>,
+        lines: &mut [Line<T>],
+        doubtful: &mut [u64],
+    ) -> bool {
+        let (mut any, len) = (false, Vector::<T, S>::LEN);
+        for ((line, &row_norm), doubtful) in lines.iter_mut().zip(row_norms).zip(doubtful) {
+            let mut sound = SimdMask::splat(simd, true);
+            for index in 0..vectors::<T, S>() {
+                let norms = panel_norms.load(simd, index) + row_norm;
+                let distance = line.load(simd, index).mul_add(T::of(-2.0), norms);
+                sound &= distance.simd_gt(norms * T::of(CANCELLED));
+                line.store::<S>(index, distance);
+            }
+            *doubtful = 0;
+            if <Vector<T, S> as SimdBase<S>>::Mask::any_false(sound) {
+                any = true;
+                for index in 0..vectors::<T, S>() {
+                    let floor = (panel_norms.load(simd, index) + row_norm) * T::of(CANCELLED);
+                    *doubtful |=
+                        (!line.load(simd, index).simd_gt(floor)).to_bitmask() << (index * len);
+                }
+            }
+        }
+        any
+    }
+    dispatch!(level, simd => run(simd, row_norms, panel_norms, lines, doubtful))
+}
+
+/// Adds `weight × lines[row − first_row]` to `sums[output]` for each term.
+///
+/// Doubles are added one by one, as the plain route does. Singles are first summed over each run
+/// of terms with one output, which is at most a tile long.
+pub fn accumulate<T: Real>(
+    level: Level,
+    terms: &[Term],
+    first_row: usize,
+    lines: &[Line<T>],
+    sums: &mut [Line<f64>],
+) {
+    #[simd]
+    fn run<S: Simd, T: Real>(
+        simd: S,
+        terms: &[Term],
+        first_row: usize,
+        lines: &[Line<T>],
+        sums: &mut [Line<f64>],
+    ) {
+        for run in terms.chunk_by(|a, b| a.output == b.output) {
+            let total = &mut sums[run[0].output];
+            let mut sum: Line<T> = if T::IS_DOUBLE { total.cast() } else { Line::splat(0.0) };
+            for term in run {
+                let (line, weight) = (&lines[term.row - first_row], T::of(term.weight));
+                for index in 0..vectors::<T, S>() {
+                    sum.store::<S>(index, sum.load(simd, index) + line.load(simd, index) * weight);
+                }
+            }
+            for (total, &sum) in total.0.iter_mut().zip(&sum.0) {
+                *total = if T::IS_DOUBLE { sum.into() } else { *total + sum.into() };
+            }
+        }
+    }
+    dispatch!(level, simd => run(simd, terms, first_row, lines, sums));
+}
+
+/// Copies the first lanes of each line to a row of `out`, from `offset` on, and tells whether they
+/// are all finite.
+pub fn store<T: Real, U: Real>(
+    level: Level,
+    lines: &[Line<T>],
+    lanes: usize,
+    out: &mut [&mut [U]],
+    offset: usize,
+) -> bool {
+    #[simd]
+    fn run<S: Simd, T: Real, U: Real>(
+        _: S,
+        lines: &[Line<T>],
+        lanes: usize,
+        out: &mut [&mut [U]],
+        offset: usize,
+    ) -> bool {
+        let mut finite = true;
+        for (line, row) in lines.iter().zip(out) {
+            // A whole line has a length known when compiling, which makes the loop straight code.
+            finite &= match row[offset..].first_chunk_mut::<{ crate::LANES }>() {
+                Some(whole) if lanes == crate::LANES => copy(&line.0, whole),
+                _ => copy(&line.0, &mut row[offset..][..lanes]),
+            };
+        }
+        finite
+    }
+
+    #[inline(always)]
+    fn copy<T: Real, U: Real>(from: &[T], to: &mut [U]) -> bool {
+        let mut finite = true;
+        for (to, &from) in to.iter_mut().zip(from) {
+            *to = U::of(from.into());
+            finite &= *to * U::of(0.0) == U::of(0.0);
+        }
+        finite
+    }
+    dispatch!(level, simd => run(simd, lines, lanes, out, offset))
+}
+
+#[inline(always)]
+fn dense_rows<S: Simd, T: Real>(
+    simd: S,
+    summand: Summand,
+    rows: &[T],
+    panel: &[Line<T>],
+    out: &mut [Line<T>],
+) {
+    let (groups, singles) = out.as_chunks_mut::<ROWS_AT_ONCE>();
+    let (grouped_rows, single_rows) = rows.split_at(groups.len() * ROWS_AT_ONCE * panel.len());
+    for (group, out) in groups.iter_mut().enumerate() {
+        let rows = &grouped_rows[group * ROWS_AT_ONCE * panel.len()..];
+        // The sums fill the registers: 24 of AVX-512's 32, or 12 of the others' 16.
+        if size_of::<Vector<T, S>>() == 64 {
+            dense_block::<S, T, ROWS_AT_ONCE, 4>(simd, summand, rows, panel, out);
+        } else {
+            dense_block::<S, T, ROWS_AT_ONCE, 2>(simd, summand, rows, panel, out);
+        }
+    }
+    for (single, out) in singles.iter_mut().enumerate() {
+        let rows = &single_rows[single * panel.len()..];
+        dense_block::<S, T, 1, 4>(simd, summand, rows, panel, std::array::from_mut(out));
+    }
+}
+
+#[inline(always)]
+fn dense_block<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    summand: Summand,
+    rows: &[T],
+    panel: &[Line<T>],
+    out: &mut [Line<T>; ROWS],
+) {
+    let zero = Vector::<T, S>::splat(simd, T::of(0.0));
+    let mut points = [&rows[..panel.len()]; ROWS];
+    for (row, point) in points.iter_mut().enumerate() {
+        *point = &rows[row * panel.len()..][..panel.len()];
+    }
+    for strip in 0..vectors::<T, S>() / VECTORS {
+        let mut sums = [[zero; VECTORS]; ROWS];
+        for (k, line) in panel.iter().enumerate() {
+            let mut z = [zero; VECTORS];
+            for (index, z) in z.iter_mut().enumerate() {
+                *z = line.load(simd, strip * VECTORS + index);
+            }
+            for (sums, point) in sums.iter_mut().zip(&points) {
+                let x = Vector::<T, S>::splat(simd, point[k]);
+                for (sum, &z) in sums.iter_mut().zip(&z) {
+                    *sum = summand.add::<S, T>(*sum, x, z);
+                }
+            }
+        }
+        for (line, sums) in out.iter_mut().zip(sums) {
+            for (index, sum) in sums.into_iter().enumerate() {
+                line.store::<S>(strip * VECTORS + index, sum);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn sparse_rows<S: Simd, T: Real>(
+    simd: S,
+    summand: Summand,
+    rows: &SparseRows<'_, T>,
+    panel: &[Line<T>],
+    out: &mut [Line<T>],
+) {
+    for (range, out) in rows.starts.windows(2).zip(out) {
+        let mut sums = Line::splat(0.0);
+        for &(k, x) in &rows.entries[range[0]..range[1]] {
+            let (x, line) = (Vector::<T, S>::splat(simd, x), &panel[k as usize]);
+            for index in 0..vectors::<T, S>() {
+                sums.store::<S>(
+                    index,
+                    summand.add::<S, T>(sums.load(simd, index), x, line.load(simd, index)),
+                );
+            }
+        }
+        *out = sums;
+    }
+}
