@@ -28,6 +28,12 @@ pub fn non_negative(name: &'static str, value: f64) -> Result<f64> {
     that(name, value, value >= 0.0 && value.is_finite(), "non-negative and finite")
 }
 
+/// A length scale: positive, with a square and a reciprocal of that which are finite.
+pub fn length(name: &'static str, value: f64) -> Result<f64> {
+    positive(name, value)?;
+    that(name, value, (1e-150..=1e150).contains(&value), "between 1e-150 and 1e150")
+}
+
 /// As many `what` (a plural, such as "labels") as there are rows.
 pub fn one_per_row(what: &str, count: usize, rows: usize) -> Result<()> {
     if count == rows {

@@ -3,7 +3,6 @@
 use mercer_core::{Pair, Result, Scalar, Side, require};
 
 use crate::kernel::number;
-use crate::stationary::length;
 use crate::{AnyKernel, Kernel, Properties};
 
 /// a + b. See [`Kernel::plus`].
@@ -125,7 +124,7 @@ pub struct LengthScaled<K> {
 impl<K> LengthScaled<K> {
     pub(crate) fn new(kernel: K, lengths: Vec<f64>) -> Result<Self> {
         for &value in &lengths {
-            length("a length scale", value)?;
+            require::length("a length scale", value)?;
         }
         Ok(Self { kernel, lengths })
     }

@@ -27,7 +27,9 @@ mod coordinate;
 mod dot;
 mod kernel;
 mod pairwise;
+mod series;
 mod stationary;
+mod strings;
 
 pub use algebra::{LengthScaled, Normalized, Power, Product, Scaled, Sum};
 pub use any::AnyKernel;
@@ -36,4 +38,6 @@ pub use dot::{Cosine, Linear, Polynomial, Sigmoid};
 pub use kernel::{Kernel, Properties, number};
 pub use mercer_core::{Error, Pair, Result, Scalar};
 pub use pairwise::PairwiseKernel;
+pub use series::{RbfSeries, SeriesForm};
 pub use stationary::{Laplacian, Matern, Periodic, RationalQuadratic, Rbf};
+pub use strings::{NormalizedPairwise, Spectrum, Subsequence};

@@ -24,7 +24,7 @@ impl Rbf {
 
     /// exp(−r²/(2σ²)), for σ > 0.
     pub fn with_sigma(sigma: f64) -> Result<Self> {
-        Ok(Self(Width::Sigma(length("sigma", sigma)?)))
+        Ok(Self(Width::Sigma(require::length("sigma", sigma)?)))
     }
 
     /// γ, on any scalar.
@@ -84,7 +84,7 @@ impl Matern {
     /// Needs ν to be 0.5, 1.5 or 2.5, and a positive length.
     pub fn new(nu: f64, length: f64) -> Result<Self> {
         let nu = require::that("nu", nu, [0.5, 1.5, 2.5].contains(&nu), "0.5, 1.5 or 2.5")?;
-        Ok(Self { nu, length: self::length("length", length)? })
+        Ok(Self { nu, length: require::length("length", length)? })
     }
 }
 
@@ -117,7 +117,7 @@ impl RationalQuadratic {
     pub fn new(alpha: f64, length: f64) -> Result<Self> {
         Ok(Self {
             alpha: require::positive("alpha", alpha)?,
-            length: self::length("length", length)?,
+            length: require::length("length", length)?,
         })
     }
 }
@@ -146,8 +146,8 @@ impl Periodic {
     /// Needs both to be positive.
     pub fn new(period: f64, length: f64) -> Result<Self> {
         Ok(Self {
-            period: self::length("period", period)?,
-            length: self::length("length", length)?,
+            period: require::length("period", period)?,
+            length: require::length("length", length)?,
         })
     }
 }
@@ -162,10 +162,4 @@ impl Kernel for Periodic {
     fn spelling(&self) -> Option<String> {
         call("periodic", &[("period", self.period), ("length", self.length)])
     }
-}
-
-/// A positive number whose square, and the reciprocal of that, are finite.
-pub(crate) fn length(name: &'static str, value: f64) -> Result<f64> {
-    require::positive(name, value)?;
-    require::that(name, value, (1e-150..=1e150).contains(&value), "between 1e-150 and 1e150")
 }
