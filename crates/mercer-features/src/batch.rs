@@ -1,0 +1,66 @@
+//! Transforming many rows: the memory check, the split into tiles, and the check of the result.
+
+use mercer_core::{Context, Error, Result, Samples};
+use mercer_simd::threads;
+
+/// [`FeatureMap::fill`](crate::FeatureMap::fill), with the map's type forgotten.
+type Fill<'a> = dyn Fn(&Samples<'_>, &mut [&mut [f64]]) -> Result<()> + Sync + 'a;
+
+/// The most values in a tile: a few milliseconds of work, so cancelling is prompt.
+const TILE_VALUES: usize = 1 << 20;
+
+/// Fails unless `rows × dimension` values of this many bytes each fit the budget.
+pub(crate) fn afford(ctx: &Context, rows: usize, dimension: usize, bytes: usize) -> Result<()> {
+    let job = format_args!("a table of {rows} × {dimension} features");
+    ctx.afford(job, rows.max(1) as f64 * dimension as f64 * bytes as f64)
+}
+
+/// Fills the column-major `out` a tile of rows at a time. The tiles depend on the shape alone, so
+/// the thread count cannot change a bit.
+pub(crate) fn run(
+    x: &Samples<'_>,
+    dimension: usize,
+    out: &mut [f64],
+    ctx: &Context,
+    fill: &Fill<'_>,
+) -> Result<()> {
+    let (nrows, room) = (x.nrows(), out.len());
+    if nrows.checked_mul(dimension) != Some(room) {
+        return Err(Error::Data(format!("{room} values do not fill {nrows} × {dimension}")));
+    }
+    if out.is_empty() {
+        return Ok(());
+    }
+    let height = (TILE_VALUES / dimension).clamp(8, 512);
+    let mut tiles: Vec<_> =
+        (0..nrows).step_by(height).map(|first| (first, Vec::with_capacity(dimension))).collect();
+    for column in out.chunks_mut(nrows) {
+        for ((_, columns), part) in tiles.iter_mut().zip(column.chunks_mut(height)) {
+            columns.push(part);
+        }
+    }
+    threads::for_each(ctx, room.saturating_mul(16), tiles, |(first, mut columns)| {
+        let rows: Vec<usize> = (first..nrows).take(height).collect();
+        fill(&x.select(&rows), &mut columns)?;
+        require_finite(first, &columns)
+    })
+}
+
+/// The columns of the first `rows` values each that a part of a larger map can fill.
+pub(crate) fn columns_of(values: &mut [f64], rows: usize) -> Vec<&mut [f64]> {
+    values.chunks_mut(rows.max(1)).collect()
+}
+
+fn require_finite(first_row: usize, columns: &[&mut [f64]]) -> Result<()> {
+    for (feature, column) in columns.iter().enumerate() {
+        // No early exit, so that the common case, where all is well, vectorises.
+        if !column.iter().fold(true, |all, value| all & (value.abs() <= f64::MAX)) {
+            let row = first_row + column.iter().take_while(|value| value.is_finite()).count();
+            return Err(Error::Numerical(format!(
+                "feature {feature} of row {row} overflows or is undefined; \
+                 scale the data or change the map"
+            )));
+        }
+    }
+    Ok(())
+}
