@@ -13,8 +13,14 @@
 //! ```
 
 pub mod descent;
+pub mod gaussian;
+pub mod landmark;
+pub mod linalg;
+pub mod logistic;
 mod loss;
+pub mod ridge;
 mod risk;
+pub mod spectrum;
 
 pub use loss::{ConvexLoss, Loss, Valley};
 pub use risk::{Minimum, Risk};

@@ -1,0 +1,127 @@
+//! Gaussian process regression: y = f(x) + ε, where f has mean 0 and covariance K, and the noise
+//! of row i has variance σ²/wᵢ. With s = √w and A = SKS + σ²I,
+//!
+//! > ln p(y) = −½ (Sy)ᵀA⁻¹(Sy) − ½ ln det A + Σ ln sᵢ − (n/2) ln 2π.
+
+mod search;
+
+use std::f64::consts::TAU;
+
+use mercer_core::{Context, DMatrix, DVector, Gram, Result, require};
+
+pub use self::search::{Found, Likelihood, maximise};
+use crate::linalg::dense::{scale_rows, spans, zeros};
+use crate::linalg::{Cholesky, Symmetric, transpose_times};
+use crate::ridge::USABLE;
+
+/// The covariance of the observations, factored.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Covariance {
+    factor: Cholesky,
+    scales: Vec<f64>,
+    noise: f64,
+}
+
+/// A process that has seen its targets.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Posterior {
+    /// The covariance of the observations.
+    pub covariance: Covariance,
+    /// The mean is Σ coefficientᵢ k(xᵢ, ·).
+    pub coefficients: DMatrix<f64>,
+    /// ln p(y).
+    pub log_likelihood: f64,
+}
+
+/// How ln p(y) changes with each of some parameters.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Slope {
+    /// Its derivatives.
+    pub gradient: DVector<f64>,
+    /// The average information matrix (Gilmour, Thompson and Cullis): an estimate of minus the
+    /// Hessian that is never indefinite, and costs almost nothing.
+    pub information: DMatrix<f64>,
+}
+
+impl Covariance {
+    /// Factors A, or gives `None` if it is not positive definite. The weights must be positive.
+    pub fn new(
+        gram: &dyn Gram,
+        weights: &[f64],
+        noise: f64,
+        ctx: &Context,
+    ) -> Result<Option<Self>> {
+        require::non_negative("noise", noise)?;
+        let root = |&weight: &f64| require::positive("a weight", weight).map(f64::sqrt);
+        let scales = weights.iter().map(root).collect::<Result<Vec<_>>>()?;
+        let factor = Symmetric::from_gram(gram, &scales, noise, ctx)?.cholesky(ctx)?;
+        Ok(factor.map(|factor| Self { factor, scales, noise }))
+    }
+
+    /// For each column k of `cross`, the variance kᵀSA⁻¹Sk that the observations remove.
+    pub fn explained(&self, cross: &dyn Gram, ctx: &Context) -> Result<Vec<f64>> {
+        let size = self.scales.len();
+        require::one_per_row("observations", size, cross.nrows())?;
+        let (rows, mut explained) = ((0..size).collect::<Vec<_>>(), Vec::new());
+        for (first, count) in spans(cross.ncols(), 512) {
+            let (mut block, columns) =
+                (zeros(count, size), (first..first + count).collect::<Vec<_>>());
+            cross.columns(&columns).fill(&rows, block.as_mut_slice())?;
+            let half =
+                self.factor.solve_lower(&scale_rows(block.transpose(), &self.scales), ctx)?;
+            explained.extend(half.column_iter().map(|column| column.norm_squared()));
+        }
+        Ok(explained)
+    }
+}
+
+impl Posterior {
+    /// Conditions on `targets`, or gives `None` if A is numerically singular.
+    pub fn new(
+        gram: &dyn Gram,
+        targets: &[f64],
+        weights: &[f64],
+        noise: f64,
+        ctx: &Context,
+    ) -> Result<Option<Self>> {
+        require::one_per_row("targets", targets.len(), gram.nrows())?;
+        let Some(covariance) = Covariance::new(gram, weights, noise, ctx)? else { return Ok(None) };
+        let Covariance { factor, scales, .. } = &covariance;
+        let y = scale_rows(DMatrix::from_column_slice(targets.len(), 1, targets), scales);
+        let half = factor.solve_lower(&y, ctx)?;
+        let constant: f64 = weights.iter().map(|weight| (TAU / weight).ln()).sum();
+        let log_likelihood = -0.5 * (half.norm_squared() + factor.log_determinant() + constant);
+        let coefficients = scale_rows(factor.solve_upper(&half, ctx)?, scales);
+
+        let sizes = DVector::from(gram.diagonal()?).map(|k| k.abs().sqrt());
+        let spread = sizes.component_mul(&DVector::from_column_slice(scales)).norm();
+        let rounding = f64::EPSILON * spread * coefficients.component_mul(&sizes).norm();
+        let is_sound = rounding <= USABLE * y.norm() && log_likelihood.is_finite();
+        Ok(is_sound.then_some(Self { covariance, coefficients, log_likelihood }))
+    }
+
+    /// The slope along `count` parameters of the kernel, and then along ln σ². `derivative(j)` is
+    /// the matrix ∂K/∂θⱼ.
+    pub fn slope<'a>(
+        &self,
+        count: usize,
+        derivative: &dyn Fn(usize) -> Result<Box<dyn Gram + 'a>>,
+        ctx: &Context,
+    ) -> Result<Slope> {
+        let (Covariance { factor, scales, noise }, alpha) = (&self.covariance, &self.coefficients);
+        let (size, inverse) = (scales.len(), factor.inverse(ctx)?);
+        let u = DVector::from_fn(size, |i, _| alpha[i] / scales[i]);
+        // For each parameter, (∂A)u and tr(A⁻¹∂A).
+        let (mut pushes, mut traces) = (DMatrix::zeros(size, count + 1), DVector::zeros(count + 1));
+        for j in 0..count {
+            let change = derivative(j)?;
+            pushes.column_mut(j).copy_from(&scale_rows(change.multiply_symmetric(alpha)?, scales));
+            traces[j] = inverse.inner_product(&*change, scales, ctx)?;
+        }
+        pushes.set_column(count, &(&u * *noise));
+        traces[count] = noise * (0..size).map(|i| inverse.get(i, i)).sum::<f64>();
+        let half = factor.solve_lower(&pushes, ctx)?;
+        let information = transpose_times(&half, &half, ctx)? / 2.0;
+        Ok(Slope { gradient: (pushes.tr_mul(&u) - traces) / 2.0, information })
+    }
+}

@@ -1,0 +1,163 @@
+//! The matrix Z = [φ(xᵢ), 1] of the data's features, as an operator.
+
+use mercer_core::{Context, DMatrix, Error, Gram, Result};
+use mercer_simd::faer::MatRef;
+use mercer_simd::{product, threads};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::Span;
+use crate::linalg::dense::{scale_rows, spans, view, view_mut};
+use crate::linalg::{Cholesky, Symmetric, times};
+
+/// The rows that are turned into features at once.
+const BATCH: usize = 1536;
+
+/// Z. A *point* is [w; b], with a column for each output. Without an intercept Z's last column is
+/// zero, and b stays zero.
+pub(crate) struct Design<'a> {
+    span: &'a Span,
+    cross: &'a dyn Gram,
+    constant: f64,
+    ctx: Context,
+}
+
+/// The factored matrix ZᵀDZ + λ·diag(1, …, 1, 0), or an estimate of it.
+pub(crate) struct Hessian(Cholesky);
+
+impl<'a> Design<'a> {
+    pub fn new(
+        span: &'a Span,
+        cross: &'a dyn Gram,
+        intercept: bool,
+        ctx: &Context,
+    ) -> Result<Self> {
+        let rank = span.require_rows(cross)? as f64;
+        let bytes = 8.0 * rank * (2.0 * rank + BATCH.min(cross.ncols()) as f64);
+        ctx.afford(format_args!("a fit on {rank} landmarks"), bytes)?;
+        Ok(Self { span, cross, constant: f64::from(intercept), ctx: ctx.clone() })
+    }
+
+    /// Z × point.
+    pub fn scores(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        let (coefficients, intercepts) = self.expand(point)?;
+        let mut scores = self.cross.multiply(&coefficients)?;
+        scores.column_iter_mut().zip(intercepts).for_each(|(mut f, b)| f.add_scalar_mut(b));
+        Ok(scores)
+    }
+
+    /// Zᵀ × respond(Z × point), computing each kernel value once. `respond` receives the scores of
+    /// consecutive samples, with the index of the first, and rewrites them.
+    pub fn sweep(
+        &self,
+        point: &DMatrix<f64>,
+        respond: &(dyn Fn(usize, &mut DMatrix<f64>) + Sync),
+    ) -> Result<DMatrix<f64>> {
+        const TILE: usize = 64;
+        let (rank, count, outputs) = (self.span.dimension(), self.cross.ncols(), point.ncols());
+        let (coefficients, intercepts) = self.expand(point)?;
+        let landmarks: Vec<usize> = (0..rank).collect();
+        let jobs = spans(count, count.div_ceil(64).next_multiple_of(8 * TILE));
+        let work = count * rank * (self.cross.cost() + 2 * outputs);
+        let parts = threads::map(&self.ctx, work, jobs, |(start, count)| {
+            let (mut sums, mut buffer) =
+                (DMatrix::zeros(rank + 1, outputs), vec![0.0; TILE * rank]);
+            for (first, count) in spans(count, TILE).map(|(offset, count)| (start + offset, count))
+            {
+                self.ctx.checkpoint()?;
+                let samples: Vec<usize> = (first..first + count).collect();
+                self.cross.columns(&samples).fill(&landmarks, &mut buffer[..count * rank])?;
+                let block = MatRef::from_column_major_slice(&buffer[..count * rank], count, rank);
+                let mut scores = DMatrix::from_fn(count, outputs, |_, j| intercepts[j]);
+                product(view_mut(&mut scores), true, block, view(&coefficients), 1.0);
+                respond(first, &mut scores);
+                let pulled = view_mut(&mut sums).subrows_mut(0, rank);
+                product(pulled, true, block.transpose(), view(&scores), 1.0);
+                sums.set_row(rank, &(sums.row(rank) + scores.row_sum() * self.constant));
+            }
+            Ok(sums)
+        })?;
+        let mut sums = parts.iter().fold(DMatrix::zeros(rank + 1, outputs), |sum, part| sum + part);
+        let whitened = times(self.span.whitening(), &sums.rows(0, rank).into_owned(), &self.ctx)?;
+        sums.rows_mut(0, rank).copy_from(&whitened);
+        Ok(sums)
+    }
+
+    /// The Hessian for D = `weights`: exact for few samples, and otherwise estimated from those
+    /// that matter most.
+    pub fn hessian(&self, weights: &[f64], lambda: f64) -> Result<Hessian> {
+        let (rank, count) = (self.span.dimension().max(1), weights.len());
+        // Past this many, more samples cost more than the passes over the data that they save.
+        let wanted = (4 * rank).max(4 * count * (self.cross.cost() + 20) / rank);
+        let all = || weights.iter().copied().enumerate().filter(|&(_, weight)| weight > 0.0);
+        if 2 * count <= 3 * wanted {
+            return self.hessian_of(all().collect(), lambda);
+        }
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+        let mut draw = |importance: &[f64], wanted: usize| {
+            let chances = chances(importance, wanted as f64);
+            let drawn = all().filter(|&(i, _)| rng.random::<f64>() < chances[i]);
+            drawn.map(|(i, weight)| (i, weight / chances[i])).collect()
+        };
+        let rough = self.hessian_of(draw(weights, rank), lambda)?;
+        self.hessian_of(draw(&self.leverages(&rough, weights)?, wanted), lambda)
+    }
+
+    fn hessian_of(&self, rows: Vec<(usize, f64)>, lambda: f64) -> Result<Hessian> {
+        let rank = self.span.dimension();
+        let mut matrix = Symmetric::zeros(rank + 1);
+        for (done, batch) in (0..).step_by(BATCH).zip(rows.chunks(BATCH)) {
+            self.ctx.progress("preconditioning", done as f64 / rows.len() as f64)?;
+            let (samples, roots): (Vec<_>, Vec<_>) =
+                batch.iter().map(|&(i, w)| (i, w.sqrt())).unzip();
+            let mut features = self.span.features_of(self.cross, &samples, 1, &self.ctx)?;
+            features.column_mut(rank).fill(self.constant);
+            matrix.add_square_of(view(&scale_rows(features, &roots)).transpose(), &self.ctx)?;
+        }
+        Hessian::new(matrix, lambda, &self.ctx)
+    }
+
+    /// Roughly the share wᵢzᵢᵀH⁻¹zᵢ of some direction that rests on each sample alone, from a few
+    /// random projections.
+    fn leverages(&self, Hessian(factor): &Hessian, weights: &[f64]) -> Result<Vec<f64>> {
+        const PROBES: usize = 8;
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+        let sign = |_, _| if rng.random() { 1.0 } else { -1.0 };
+        let probes = DMatrix::from_fn(self.span.dimension() + 1, PROBES, sign);
+        let scores = self.scores(&factor.solve_upper(&probes, &self.ctx)?)?;
+        let shares =
+            scores.row_iter().zip(weights).map(|(z, w)| w * z.norm_squared() / PROBES as f64);
+        // A sample that the rough estimate missed can appear to carry more than all of a direction.
+        Ok(shares.map(|share| share / (1.0 + share)).collect())
+    }
+
+    fn expand(&self, point: &DMatrix<f64>) -> Result<(DMatrix<f64>, Vec<f64>)> {
+        let rank = self.span.dimension();
+        let coefficients = self.span.coefficients(&point.rows(0, rank).into_owned(), &self.ctx)?;
+        Ok((coefficients, point.row(rank).iter().map(|b| b * self.constant).collect()))
+    }
+}
+
+impl Hessian {
+    /// Adds the penalty to ZᵀDZ and factors it.
+    pub fn new(mut matrix: Symmetric, lambda: f64, ctx: &Context) -> Result<Self> {
+        let rank = matrix.size() - 1;
+        // These floors only steady the preconditioner: the problem solved does not have them.
+        let floor = 1e-14 * (0..rank).map(|i| matrix.get(i, i)).sum::<f64>() + f64::MIN_POSITIVE;
+        let last = matrix.get(rank, rank);
+        let last = if last > 0.0 { 1e-14 * last } else { 1.0 };
+        matrix.add_diagonal(|i| if i < rank { lambda + floor } else { last });
+        matrix.cholesky(&ctx.quiet())?.map(Self).ok_or_else(Error::kernel_not_finite)
+    }
+
+    pub fn solve(&self, vectors: &DMatrix<f64>, ctx: &Context) -> Result<DMatrix<f64>> {
+        self.0.solve(vectors, ctx)
+    }
+}
+
+/// Chances in proportion to `importance`, but at most 1, that add up to about `wanted`.
+fn chances(importance: &[f64], wanted: f64) -> Vec<f64> {
+    let at = |scale: f64| importance.iter().map(move |value| (value * scale).min(1.0));
+    let first = wanted / importance.iter().sum::<f64>();
+    at((0..4).fold(first, |scale, _| scale * wanted / at(scale).sum::<f64>())).collect()
+}

@@ -1,0 +1,22 @@
+//! Dense linear algebra for kernel matrices.
+//!
+//! faer's sequential routines do the arithmetic, on tiles whose bounds depend on the shapes alone.
+//! So any number of threads gives the same bits, and any tile is a place to cancel.
+
+mod cholesky;
+mod conjugate;
+pub(crate) mod dense;
+mod eigen;
+mod pivoted;
+mod real;
+mod symmetric;
+
+pub use cholesky::Cholesky;
+pub(crate) use conjugate::Operator;
+pub use conjugate::{Iterate, Norm, Stop, conjugate_gradients};
+pub use dense::{times, transpose_times};
+pub(crate) use eigen::symmetric_eigen;
+pub use pivoted::{PivotedCholesky, Pivoting};
+pub(crate) use pivoted::{not_semidefinite, preconditioner_rank};
+pub use real::Real;
+pub use symmetric::Symmetric;

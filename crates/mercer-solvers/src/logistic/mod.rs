@@ -1,0 +1,169 @@
+//! Kernel logistic regression:
+//!
+//! > minimise Σ wᵢ (ln Σ_c exp f_c(xᵢ) − f_yᵢ(xᵢ)) + λ Σ_c ‖f_c‖²,
+//!
+//! with a function f_c for each class. Two classes share one, the log-odds of the second, and the
+//! first scores 0. Intercepts are not penalised. Each step of Newton's method is found by
+//! conjugate gradients, over all functions ([`solve`]) or a span of landmarks ([`solve_in_span`]).
+
+mod space;
+
+use std::collections::BTreeSet;
+
+use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require};
+
+use self::space::{AllFunctions, InSpan, Space};
+use crate::landmark::Span;
+use crate::linalg::{Norm, Stop, conjugate_gradients};
+use crate::ridge::{Solution, check_weights};
+
+/// A classification problem.
+#[derive(Clone, Copy, Debug)]
+pub struct Problem<'a> {
+    /// The class of each row, counted from 0. Each class needs a row of positive weight.
+    pub classes: &'a [usize],
+    /// A weight for each row.
+    pub weights: &'a [f64],
+    /// The penalty λ, above zero.
+    pub lambda: f64,
+    /// Whether the functions have unpenalised constant terms.
+    pub intercept: bool,
+    /// The square of this bounds the share of the objective that another step could remove.
+    pub tolerance: f64,
+}
+
+/// Solves `problem` exactly. The coefficients belong to the rows of the symmetric matrix `gram`.
+pub fn solve(gram: &dyn Gram, problem: &Problem, ctx: &Context) -> Result<Solution> {
+    let outputs = problem.outputs(gram.nrows())?;
+    newton(&AllFunctions::new(gram, problem, outputs, ctx)?, problem, outputs, ctx)
+}
+
+/// Solves `problem` in a [span](crate::landmark). The coefficients belong to its landmarks.
+pub fn solve_in_span(
+    span: &Span,
+    cross: &dyn Gram,
+    problem: &Problem,
+    ctx: &Context,
+) -> Result<Solution> {
+    let outputs = problem.outputs(cross.ncols())?;
+    newton(&InSpan::new(span, cross, problem, ctx)?, problem, outputs, ctx)
+}
+
+/// The probability of each class, a row for each row of `scores`.
+pub fn probabilities(scores: &DMatrix<f64>) -> DMatrix<f64> {
+    let mut odds = with_every_class(scores);
+    for mut row in odds.row_iter_mut() {
+        let top = row.max();
+        row.apply(|score| *score = (*score - top).exp());
+        row.unscale_mut(row.sum());
+    }
+    odds
+}
+
+fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -> Result<Solution> {
+    const STEPS: u64 = 200;
+    let Problem { classes, weights, lambda, tolerance, .. } = *problem;
+    let mut point = DMatrix::zeros(space.len(), outputs);
+    let mut scores = DMatrix::zeros(classes.len(), outputs);
+    let value = |point: &DMatrix<f64>, scores: &DMatrix<f64>| {
+        problem.loss(scores) + lambda * point.dot(&space.penalty(point))
+    };
+    let (mut objective, mut gap, mut steps) = (value(&point, &scores), 1.0, 0);
+    while gap > tolerance && steps < STEPS {
+        ctx.progress("solving", gap.log(tolerance))?;
+        steps += 1;
+        let all = probabilities(&scores);
+        let p = all.columns(all.ncols() - outputs, outputs);
+        let first_class = all.ncols() - outputs;
+        let gradient = space.penalty(&point) * (2.0 * lambda)
+            + space.sweep(&point, &|first, out| {
+                for (i, mut out) in (first..).zip(out.row_iter_mut()) {
+                    out.copy_from(&p.row(i));
+                    if let Some(own) = classes[i].checked_sub(first_class) {
+                        // p − 1, without losing the digits of a confident answer.
+                        let others = (0..all.ncols()).filter(|&c| c != classes[i]);
+                        out[own] = -others.map(|c| all[(i, c)]).sum::<f64>();
+                    }
+                    out *= weights[i];
+                }
+            })?;
+
+        // One preconditioner serves every class, with each row's mean curvature.
+        let spreads = all.map(|p| p * (1.0 - p)).column_sum() / (all.ncols() - 1).max(2) as f64;
+        let curvatures: Vec<f64> = spreads.iter().zip(weights).map(|(s, w)| s * w).collect();
+        let inverse = space.preconditioner(&curvatures, 2.0 * lambda)?;
+        let hessian = |direction: &DMatrix<f64>| {
+            let bend = space.sweep(direction, &|first, changes| {
+                for (i, mut change) in (first..).zip(changes.row_iter_mut()) {
+                    let mean = change.dot(&p.row(i));
+                    change.zip_apply(&p.row(i), |v, p| *v = weights[i] * p * (*v - mean));
+                }
+            })?;
+            Ok(bend + space.penalty(direction) * (2.0 * lambda))
+        };
+        // The classes are coupled, so conjugate gradients see them as one long vector.
+        let shaped =
+            |v: &DMatrix<f64>| DMatrix::from_column_slice(space.len(), outputs, v.as_slice());
+        let flat = |m: DMatrix<f64>| DMatrix::from_vec(m.len(), 1, m.data.into());
+        let reduction = gap.clamp(0.02, 0.2);
+        let found = conjugate_gradients(
+            &|v| hessian(&shaped(v)).map(flat),
+            &|v| inverse(&shaped(v)).map(flat),
+            &flat(-&gradient),
+            Stop { reduction, norm: Norm::Preconditioned, iterations: 500 },
+            &|_| ctx.checkpoint(),
+        )?;
+        let direction = shaped(&found.solution);
+        let (promise, change) = (-gradient.dot(&direction), space.scores(&direction)?);
+        gap = (promise.abs() / objective).sqrt();
+
+        let moved = |length: f64| (&point + &direction * length, &scores + &change * length);
+        let accepted = (0..40).map(|halvings| 0.5f64.powi(halvings)).find_map(|length| {
+            let (point, scores) = moved(length);
+            let reached = value(&point, &scores);
+            // Rounding hides a gain this small, but so close to the minimum a full step is safe.
+            let is_better = reached <= objective - 1e-4 * length * promise || gap < 1e-6;
+            is_better.then_some((point, scores, reached))
+        });
+        let Some(next) = accepted else { break };
+        (point, scores, objective) = next;
+    }
+    let report = Report::converged(space.method(), steps, objective, gap);
+    if !(gap <= tolerance) {
+        return Err(Error::NotConverged(Box::new(Report { ending: Ending::Stalled, ..report })));
+    }
+    let intercepts = point.row(space.len() - 1).iter().copied().collect();
+    Ok(Solution { coefficients: space.coefficients(&point)?, intercepts, report })
+}
+
+impl Problem<'_> {
+    /// Checks the problem and gives its number of functions.
+    fn outputs(&self, rows: usize) -> Result<usize> {
+        require::positive("lambda", self.lambda)?;
+        require::positive("tolerance", self.tolerance)?;
+        require::one_per_row("labels", self.classes.len(), rows)?;
+        check_weights(self.weights, rows)?;
+        let weighed = self.classes.iter().zip(self.weights).filter(|&(_, &weight)| weight > 0.0);
+        let count = weighed.map(|(class, _)| class).collect::<BTreeSet<_>>().len();
+        if count < 2 || self.classes.iter().any(|&class| class >= count) {
+            let rule = "logistic regression needs two or more classes, each with a positive weight";
+            return Err(Error::Data(rule.into()));
+        }
+        Ok(if count == 2 { 1 } else { count })
+    }
+
+    fn loss(&self, scores: &DMatrix<f64>) -> f64 {
+        let scores = with_every_class(scores);
+        let of_row = |(i, (&class, weight)): (usize, (&usize, &f64))| {
+            let (best, top) = scores.row(i).transpose().argmax();
+            let others = (0..scores.ncols()).filter(|&c| c != best);
+            let rest: f64 = others.map(|c| (scores[(i, c)] - top).exp()).sum();
+            weight * (top - scores[(i, class)] + rest.ln_1p())
+        };
+        self.classes.iter().zip(self.weights).enumerate().map(of_row).sum()
+    }
+}
+
+fn with_every_class(scores: &DMatrix<f64>) -> DMatrix<f64> {
+    if scores.ncols() == 1 { scores.clone().insert_column(0, 0.0) } else { scores.clone() }
+}

@@ -1,0 +1,177 @@
+//! The two sets of functions that Newton's method searches.
+
+use mercer_core::{Context, DMatrix, Gram, Result};
+
+use super::Problem;
+use crate::landmark::{Design, Hessian, Span};
+use crate::linalg::dense::{scale_rows, spans, view};
+use crate::linalg::{
+    Cholesky, Operator, PivotedCholesky, Pivoting, Symmetric, preconditioner_rank, transpose_times,
+};
+
+type Respond<'a> = &'a (dyn Fn(usize, &mut DMatrix<f64>) + Sync);
+
+/// A *point* holds functions, one to a column, with the intercepts in its last row. A *gradient*
+/// has the same shape, and its dot product with a point is the slope in that direction.
+pub(super) trait Space {
+    /// The rows of a point.
+    fn len(&self) -> usize;
+
+    fn method(&self) -> String;
+
+    /// The functions' values on the data.
+    fn scores(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>>;
+
+    /// The gradient of ½‖f‖².
+    fn penalty(&self, point: &DMatrix<f64>) -> DMatrix<f64>;
+
+    /// The gradient of a loss whose slopes `respond` writes over the scores; see [`Design::sweep`].
+    fn sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>>;
+
+    /// Roughly inverts the Hessian of ½ Σ curvatureᵢ f(xᵢ)² + ½ shift ‖f‖².
+    fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>>;
+
+    fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>>;
+}
+
+/// A point is [w; b].
+pub(super) struct InSpan<'a> {
+    span: &'a Span,
+    design: Design<'a>,
+    ctx: Context,
+}
+
+impl<'a> InSpan<'a> {
+    pub fn new(
+        span: &'a Span,
+        cross: &'a dyn Gram,
+        problem: &Problem,
+        ctx: &Context,
+    ) -> Result<Self> {
+        let design = Design::new(span, cross, problem.intercept, &ctx.quiet())?;
+        Ok(Self { span, design, ctx: ctx.quiet() })
+    }
+}
+
+impl Space for InSpan<'_> {
+    fn len(&self) -> usize {
+        self.span.dimension() + 1
+    }
+
+    fn method(&self) -> String {
+        format!("Newton's method on {} landmarks", self.span.dimension())
+    }
+
+    fn scores(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        self.design.scores(point)
+    }
+
+    fn penalty(&self, point: &DMatrix<f64>) -> DMatrix<f64> {
+        let mut gradient = point.clone();
+        gradient.row_mut(self.span.dimension()).fill(0.0);
+        gradient
+    }
+
+    fn sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>> {
+        self.design.sweep(point, respond)
+    }
+
+    fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>> {
+        let hessian = self.design.hessian(curvatures, shift)?;
+        Ok(Box::new(move |gradient| hessian.solve(gradient, &self.ctx)))
+    }
+
+    fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        self.span.coefficients(&point.rows(0, self.span.dimension()).into_owned(), &self.ctx)
+    }
+}
+
+/// A point is [Kα; α; b], and a gradient is [a; 0; σ] for the function Σ aᵢk(xᵢ, ·). So only the
+/// preconditioner multiplies by K.
+pub(super) struct AllFunctions<'a> {
+    gram: &'a dyn Gram,
+    /// Features of the data in the span of the pivots, where the Hessian is inverted exactly.
+    low_rank: PivotedCholesky,
+    triangle: Cholesky,
+    constant: f64,
+    ctx: Context,
+}
+
+impl<'a> AllFunctions<'a> {
+    pub fn new(
+        gram: &'a dyn Gram,
+        problem: &Problem,
+        outputs: usize,
+        ctx: &Context,
+    ) -> Result<Self> {
+        let size = gram.nrows();
+        let rank = preconditioner_rank(size, 24 * outputs, ctx)?;
+        let heaviest = problem.weights.iter().copied().fold(0.0, f64::max);
+        let until = Pivoting { strength: problem.lambda / heaviest, ..Pivoting::to_rank(rank) };
+        let low_rank = PivotedCholesky::new(gram, &vec![1.0; size], until, ctx)?;
+        let (triangle, constant) = (low_rank.triangle(), f64::from(problem.intercept));
+        Ok(Self { gram, low_rank, triangle, constant, ctx: ctx.quiet() })
+    }
+}
+
+impl Space for AllFunctions<'_> {
+    fn len(&self) -> usize {
+        2 * self.gram.nrows() + 1
+    }
+
+    fn method(&self) -> String {
+        "Newton's method with conjugate gradients".into()
+    }
+
+    fn scores(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        let size = self.gram.nrows();
+        Ok(DMatrix::from_fn(size, point.ncols(), |i, j| point[(i, j)] + point[(2 * size, j)]))
+    }
+
+    fn penalty(&self, point: &DMatrix<f64>) -> DMatrix<f64> {
+        let size = self.gram.nrows();
+        point.rows(size, size).into_owned().resize_vertically(self.len(), 0.0)
+    }
+
+    fn sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>> {
+        let mut slopes = self.scores(point)?;
+        respond(0, &mut slopes);
+        let totals = slopes.row_sum() * self.constant;
+        let mut gradient = slopes.resize_vertically(self.len(), 0.0);
+        gradient.set_row(self.len() - 1, &totals);
+        Ok(gradient)
+    }
+
+    fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>> {
+        let (PivotedCholesky { factor, pivots, .. }, ctx) = (&self.low_rank, &self.ctx);
+        let (size, rank) = factor.shape();
+        let mut matrix = Symmetric::zeros(rank + 1);
+        for (first, count) in spans(size, 1024) {
+            let rows = factor.rows(first, count).into_owned().insert_column(rank, self.constant);
+            let roots: Vec<f64> = curvatures[first..][..count].iter().map(|c| c.sqrt()).collect();
+            matrix.add_square_of(view(&scale_rows(rows, &roots)).transpose(), ctx)?;
+        }
+        let hessian = Hessian::new(matrix, shift, ctx)?;
+        Ok(Box::new(move |gradient| {
+            // Outside the span of the pivots only the penalty is counted.
+            let mut alpha = gradient.rows(0, size) / shift;
+            let inside = transpose_times(factor, &alpha, ctx)?;
+            let mut projected = (&inside * shift).insert_row(rank, 0.0);
+            projected.set_row(rank, &gradient.row(2 * size));
+            let step = hessian.solve(&projected, ctx)?;
+            let on_pivots = self.triangle.solve_upper(&(step.rows(0, rank) - inside), ctx)?;
+            for (&pivot, more) in pivots.iter().zip(on_pivots.row_iter()) {
+                alpha.set_row(pivot, &(alpha.row(pivot) + more));
+            }
+            let mut point =
+                self.gram.multiply_symmetric(&alpha)?.resize_vertically(self.len(), 0.0);
+            point.rows_mut(size, size).copy_from(&alpha);
+            point.set_row(2 * size, &step.row(rank));
+            Ok(point)
+        }))
+    }
+
+    fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        Ok(point.rows(self.gram.nrows(), self.gram.nrows()).into_owned())
+    }
+}
