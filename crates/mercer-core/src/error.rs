@@ -54,6 +54,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// Fails with [`kernel_not_finite`](Self::kernel_not_finite) unless all `values` are finite.
+    pub fn unless_finite(values: &[f64]) -> Result<()> {
+        let all_finite = values.iter().fold(true, |all, value| all & value.is_finite());
+        if all_finite { Ok(()) } else { Err(Self::kernel_not_finite()) }
+    }
+
     /// The kernel gave an infinity or NaN on finite data.
     pub fn kernel_not_finite() -> Self {
         Self::Numerical(

@@ -30,7 +30,7 @@ pub trait Gram: Send + Sync {
                 *value = self.entry(row, column)?;
             }
         }
-        finite(out)
+        Error::unless_finite(out)
     }
 
     /// Like [`fill`](Self::fill), in single precision.
@@ -54,7 +54,7 @@ pub trait Gram: Send + Sync {
                 sums.iter_mut().zip(&row).for_each(|(sum, value)| *sum += term.weight * value);
             }
         }
-        finite(out)
+        Error::unless_finite(out)
     }
 
     /// The matrix of only these columns, in this order, with all of the rows.
@@ -81,7 +81,7 @@ pub trait Gram: Send + Sync {
     fn diagonal(&self) -> Result<Vec<f64>> {
         let count = self.nrows().min(self.ncols());
         let diagonal = (0..count).map(|i| self.entry(i, i)).collect::<Result<Vec<_>>>()?;
-        finite(&diagonal).map(|()| diagonal)
+        Error::unless_finite(&diagonal).map(|()| diagonal)
     }
 
     /// Kᵀ times each column of `vectors`, which for the usual symmetric K is K times them.
@@ -199,13 +199,5 @@ impl<G: Gram + ?Sized> Gram for Part<'_, G> {
 
     fn cost(&self) -> usize {
         self.whole.cost()
-    }
-}
-
-fn finite(values: &[f64]) -> Result<()> {
-    if values.iter().all(|value| value.is_finite()) {
-        Ok(())
-    } else {
-        Err(Error::kernel_not_finite())
     }
 }

@@ -109,6 +109,7 @@ impl<'a> Samples<'a> {
 
     /// Row `index`, which must be below [`nrows`](Self::nrows). It is borrowed in place if it is
     /// contiguous `f64`.
+    #[inline]
     pub fn row<'b>(&'b self, index: usize, buffer: &'b mut RowBuffer) -> Row<'b> {
         match &self.layout {
             Layout::RowMajor => {
@@ -121,6 +122,25 @@ impl<'a> Samples<'a> {
                 let (start, end) = (starts[index], starts[index + 1]);
                 Row::Sparse(&columns[start..end], self.values.read(start, end - start, 1, buffer))
             }
+        }
+    }
+
+    /// One number, which must be in range.
+    #[inline]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        let position = match &self.layout {
+            Layout::RowMajor => row * self.ncols + column,
+            Layout::ColumnMajor => column * self.nrows + row,
+            Layout::Sparse { starts, columns } => {
+                match columns[starts[row]..starts[row + 1]].binary_search(&(column as u32)) {
+                    Ok(offset) => starts[row] + offset,
+                    Err(_) => return 0.0,
+                }
+            }
+        };
+        match &self.values {
+            Values::F64(values) => values[position],
+            Values::F32(values) => values[position].into(),
         }
     }
 
@@ -231,6 +251,7 @@ fn check_sparse(ncols: usize, starts: &[usize], columns: &[u32], stored: usize) 
 }
 
 impl Values<'_> {
+    #[inline]
     fn read<'b>(
         &'b self,
         start: usize,

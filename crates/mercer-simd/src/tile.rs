@@ -199,6 +199,44 @@ pub fn accumulate<T: Real>(
     dispatch!(level, simd => run(simd, terms, first_row, lines, sums));
 }
 
+/// The running sums that [`accumulate_across`] keeps for each line.
+pub const PARTIAL_SUMS: usize = 8;
+
+/// Adds the dot product of each line with `weights` to its partial sums.
+pub fn accumulate_across<T: Real>(
+    level: Level,
+    lines: &[Line<T>],
+    weights: &Line<T>,
+    sums: &mut [[f64; PARTIAL_SUMS]],
+) {
+    #[simd]
+    fn run<S: Simd, T: Real>(
+        _: S,
+        lines: &[Line<T>],
+        weights: &Line<T>,
+        sums: &mut [[f64; PARTIAL_SUMS]],
+    ) {
+        for (line, sums) in lines.iter().zip(sums) {
+            let mut partial = [T::of(0.0); PARTIAL_SUMS];
+            for (values, weights) in line
+                .0
+                .as_chunks::<PARTIAL_SUMS>()
+                .0
+                .iter()
+                .zip(weights.0.as_chunks::<PARTIAL_SUMS>().0)
+            {
+                for lane in 0..PARTIAL_SUMS {
+                    partial[lane] += values[lane] * weights[lane];
+                }
+            }
+            for lane in 0..PARTIAL_SUMS {
+                sums[lane] += partial[lane].into();
+            }
+        }
+    }
+    dispatch!(level, simd => run(simd, lines, weights, sums));
+}
+
 /// Copies the first lanes of each line to a row of `out`, from `offset` on, and tells whether they
 /// are all finite.
 pub fn store<T: Real, U: Real>(

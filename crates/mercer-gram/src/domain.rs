@@ -1,0 +1,87 @@
+//! What lets one model work on vectors, strings and precomputed matrices alike.
+
+use mercer_core::{Context, DMatrix, Gram, Result, Term};
+use mercer_kernels::Properties;
+
+/// A kernel together with the kind of data that it reads. Every
+/// [`Kernel`](mercer_kernels::Kernel) is one, as are [`Pairwise`](crate::Pairwise) and
+/// [`Precomputed`](crate::Precomputed).
+pub trait Domain {
+    /// What a model keeps of its training data.
+    type Basis: Basis;
+
+    /// The kernel matrix of `rows` with themselves.
+    fn gram<'a>(
+        &self,
+        rows: &'a <Self::Basis as Basis>::Rows<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>>;
+
+    /// The same matrix by the plain route, with none of the engine's shortcuts.
+    fn plain_gram<'a>(
+        &self,
+        rows: &'a <Self::Basis as Basis>::Rows<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        self.gram(rows, context)
+    }
+
+    /// The kernel with a copy of the rows at the positions `keep`.
+    fn basis(&self, rows: &<Self::Basis as Basis>::Rows<'_>, keep: &[usize])
+    -> Result<Self::Basis>;
+
+    /// What is known of the kernel beyond its values.
+    fn kernel_properties(&self) -> Properties {
+        Properties::default()
+    }
+}
+
+/// The functions k(xᵢ, ·) for some rows xᵢ, which a model is a combination of.
+pub trait Basis: Clone + Send + Sync {
+    /// Checked, borrowed data.
+    type Rows<'a>;
+
+    /// The number of functions.
+    fn len(&self) -> usize;
+
+    /// Whether there are none.
+    fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The matrix k(xᵢ, zⱼ), with a row for each function and a column for each row of `query`.
+    fn cross<'a>(
+        &'a self,
+        query: &'a Self::Rows<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>>;
+
+    /// The combinations that `terms` describe, with a row for each row of `query`.
+    fn evaluate(
+        &self,
+        query: &Self::Rows<'_>,
+        terms: &[Term],
+        outputs: usize,
+        context: &Context,
+    ) -> Result<DMatrix<f64>> {
+        combination(&*self.cross(query, context)?, terms, outputs)
+    }
+
+    /// The same combinations over a smaller basis, if there is one: for the linear kernel, the
+    /// weight vectors.
+    fn condensed(&self, _terms: &[Term], _outputs: usize) -> Option<(Self, Vec<Term>)> {
+        None
+    }
+}
+
+/// A container of data that `B` can read.
+pub trait Data<B: Basis> {
+    /// Checks the data and borrows it.
+    fn rows(&self) -> Result<B::Rows<'_>>;
+}
+
+pub(crate) fn combination(gram: &dyn Gram, terms: &[Term], outputs: usize) -> Result<DMatrix<f64>> {
+    let mut values = DMatrix::zeros(gram.ncols(), outputs);
+    gram.combine(terms, values.as_mut_slice())?;
+    Ok(values)
+}

@@ -1,0 +1,153 @@
+//! Copying points into the forms that the vector loops read.
+
+use mercer_core::Row;
+use mercer_simd::tile::Summand;
+use mercer_simd::{Line, Real};
+
+use super::rare::{RareEntry, RareIndex};
+use super::{Measurement, Method};
+
+/// Points stored one after another, for the row side of tiles.
+#[derive(Default)]
+pub(crate) struct Strip<T> {
+    pub(super) len: usize,
+    pub(super) dense: Vec<T>,
+    /// Where each point starts in `common`, when zeros are skipped.
+    pub(super) starts: Vec<usize>,
+    pub(super) common: Vec<(u32, T)>,
+    rare: Vec<RareEntry<T>>,
+    pub(super) rare_index: Option<RareIndex<T>>,
+    pub(super) norms: Vec<T>,
+    /// The latest point, centred and scaled.
+    moved: Vec<f64>,
+}
+
+/// Up to 64 points stored side by side, for the column side of tiles.
+#[derive(Clone)]
+pub(crate) struct Panel<T> {
+    pub(super) lines: Vec<Line<T>>,
+    pub(super) rare: Vec<RareEntry<T>>,
+    pub(super) norms: Line<T>,
+}
+
+impl Measurement {
+    pub fn strip<T: Real>(&self, capacity: usize) -> Strip<T> {
+        let mut strip = Strip { norms: Vec::with_capacity(capacity), ..Strip::default() };
+        if self.skips_zeros() {
+            strip.starts.push(0);
+            strip.common.reserve(capacity * self.layout.non_zeros);
+        } else {
+            strip.dense.reserve(capacity * self.layout.width);
+        }
+        strip
+    }
+
+    pub fn push<T: Real>(&self, strip: &mut Strip<T>, row: Row<'_>) {
+        let norm = if self.skips_zeros() {
+            self.push_non_zeros(strip, row)
+        } else {
+            self.push_all(strip, row)
+        };
+        strip.norms.push(T::of(norm));
+        strip.len += 1;
+    }
+
+    /// Makes the strip ready to be measured.
+    pub fn finish<T: Real>(&self, strip: &mut Strip<T>) {
+        if let Some(split) = self.layout.split.as_ref().filter(|_| !strip.rare.is_empty()) {
+            strip.rare_index = Some(RareIndex::new(split.rare, &strip.rare));
+        }
+    }
+
+    /// The points of `strip`, at most 64, side by side.
+    pub fn panel<T: Real>(&self, strip: Strip<T>) -> Panel<T> {
+        let mut lines = vec![Line::splat(0.0); self.panel_lines()];
+        if self.skips_zeros() {
+            for (lane, range) in strip.starts.windows(2).enumerate() {
+                for &(number, value) in &strip.common[range[0]..range[1]] {
+                    lines[number as usize].0[lane] = value;
+                }
+            }
+        } else {
+            // A few lines at a time, so that they stay in cache while every point writes to them.
+            const BLOCK: usize = 32;
+            for (block, lines) in lines.chunks_mut(BLOCK).enumerate() {
+                for (lane, point) in strip.dense.chunks_exact(self.layout.width).enumerate() {
+                    lines
+                        .iter_mut()
+                        .zip(&point[block * BLOCK..])
+                        .for_each(|(line, &value)| line.0[lane] = value);
+                }
+            }
+        }
+        // A large norm keeps the spare lanes from looking like close pairs.
+        let mut norms = Line::splat(f64::from(f32::MAX.sqrt()));
+        norms.0[..strip.len].copy_from_slice(&strip.norms);
+        Panel { lines, rare: strip.rare, norms }
+    }
+
+    /// Roughly how many numbers a point takes in a panel.
+    pub fn panel_width(&self) -> usize {
+        self.panel_lines()
+            + 1
+            + if self.layout.split.is_some() { 3 * self.layout.non_zeros } else { 0 }
+    }
+
+    fn panel_lines(&self) -> usize {
+        match &self.layout.split {
+            Some(split) if self.skips_zeros() => split.common,
+            _ => self.layout.width,
+        }
+    }
+
+    fn push_all<T: Real>(&self, strip: &mut Strip<T>, row: Row<'_>) -> f64 {
+        let moved = &mut strip.moved;
+        moved.resize(self.layout.width, 0.0);
+        match row {
+            Row::Dense(values) if values.len() == moved.len() => moved.copy_from_slice(values),
+            _ => row.write_dense(moved),
+        }
+        // Distances are the same from any origin, and lose the fewest digits from the data's centre.
+        // Direct differences of doubles are exact as they are.
+        if matches!(
+            (&self.method, T::IS_DOUBLE),
+            (Method::Expanded(_), _) | (Method::Direct(_), false)
+        ) {
+            moved.iter_mut().zip(&self.layout.centre).for_each(|(value, centre)| *value -= centre);
+        }
+        if let Some(scales) = &self.scales {
+            moved.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
+        }
+        strip.dense.extend(moved.iter().map(|&value| T::of(value)));
+        match self.method {
+            Method::Expanded(Summand::Product) => mercer_simd::dot(moved, moved),
+            Method::Expanded(_) => moved.iter().map(|value| value.abs()).sum(),
+            _ => 0.0,
+        }
+    }
+
+    fn push_non_zeros<T: Real>(&self, strip: &mut Strip<T>, row: Row<'_>) -> f64 {
+        let (mut norm, summand) = (0.0, self.summand());
+        for (column, value) in row.entries().filter(|&(_, value)| value != 0.0) {
+            let value = value * self.scale(column);
+            norm += summand.of(value, value);
+            let Some(split) = &self.layout.split else {
+                strip.common.push((column as u32, T::of(value)));
+                continue;
+            };
+            match split.number(column) {
+                Some(number) if number < split.common => {
+                    strip.common.push((number as u32, T::of(value)))
+                }
+                Some(number) => {
+                    let (feature, point) = ((number - split.common) as u32, strip.len as u32);
+                    strip.rare.push(RareEntry { feature, point, value: T::of(value) });
+                }
+                // The other side never stores this feature, so it counts in the norm alone.
+                None => {}
+            }
+        }
+        strip.starts.push(strip.common.len());
+        norm
+    }
+}

@@ -1,0 +1,108 @@
+//! Kernels on strings, graphs or anything else, given as a function of two values.
+
+use std::borrow::Borrow;
+use std::sync::Arc;
+
+use mercer_core::{Context, Gram, Result};
+use mercer_kernels::PairwiseKernel;
+
+use crate::plain::by_entry;
+use crate::{Basis, Data, Domain};
+
+/// A guess at the cost of a function that cannot be seen into.
+const COST: usize = 1024;
+
+/// Lets any model use a [`PairwiseKernel`], such as a closure or a string kernel. The data is then a
+/// slice, array or `Vec` of anything that borrows as `T`.
+pub struct Pairwise<T: ?Sized>(Arc<dyn PairwiseKernel<T>>);
+
+/// A [`Pairwise`] kernel with the values that a model is built on.
+pub struct Items<T: ToOwned + ?Sized> {
+    kernel: Pairwise<T>,
+    items: Arc<[T::Owned]>,
+}
+
+impl<T: ?Sized> Pairwise<T> {
+    /// Wraps `kernel`.
+    pub fn new(kernel: impl PairwiseKernel<T> + 'static) -> Self {
+        Self(Arc::new(kernel))
+    }
+}
+
+impl<T: ToOwned + ?Sized> Items<T> {
+    /// The values.
+    pub fn items(&self) -> &[T::Owned] {
+        &self.items
+    }
+}
+
+impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Domain for Pairwise<T> {
+    type Basis = Items<T>;
+
+    fn gram<'a>(&self, rows: &'a Vec<&T>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
+        let kernel = Arc::clone(&self.0);
+        Ok(by_entry(rows.len(), rows.len(), COST, context, move |i, j| {
+            Ok(kernel.between(rows[i], rows[j]))
+        }))
+    }
+
+    fn basis(&self, rows: &Vec<&T>, keep: &[usize]) -> Result<Items<T>> {
+        Ok(Items {
+            kernel: self.clone(),
+            items: keep.iter().map(|&row| T::to_owned(rows[row])).collect(),
+        })
+    }
+}
+
+impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Basis for Items<T> {
+    type Rows<'a> = Vec<&'a T>;
+
+    fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    fn cross<'a>(&'a self, query: &'a Vec<&T>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
+        let entry =
+            |i: usize, j: usize| Ok(self.kernel.0.between(self.items[i].borrow(), query[j]));
+        Ok(by_entry(self.len(), query.len(), COST, context, entry))
+    }
+}
+
+macro_rules! data_in {
+    ($($container:ty $([$length:ident])?),*) => {$(
+        impl<T, I: Borrow<T> $(, const $length: usize)?> Data<Items<T>> for $container
+        where
+            T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static,
+        {
+            fn rows(&self) -> Result<Vec<&T>> {
+                Ok(self.iter().map(I::borrow).collect())
+            }
+        }
+    )*};
+}
+
+data_in!([I], Vec<I>, [I; N][N]);
+
+impl<T: ?Sized> Clone for Pairwise<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T: ToOwned + ?Sized> Clone for Items<T> {
+    fn clone(&self) -> Self {
+        Self { kernel: self.kernel.clone(), items: Arc::clone(&self.items) }
+    }
+}
+
+impl<T: ?Sized> std::fmt::Debug for Pairwise<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Pairwise")
+    }
+}
+
+impl<T: ToOwned + ?Sized> std::fmt::Debug for Items<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Items").field("len", &self.items.len()).finish_non_exhaustive()
+    }
+}

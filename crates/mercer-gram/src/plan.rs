@@ -1,0 +1,132 @@
+//! Dividing a tape into the statistics that need both points and the cheap steps after them.
+
+use std::sync::Arc;
+
+use mercer_core::tape::{Measure, Statistic, Step};
+use mercer_core::{Context, Points, Result, Row, Samples, Side, Tape};
+use mercer_simd::{Level, Program, Source};
+
+use crate::layout::Layout;
+use crate::measure::Measurement;
+
+/// Everything about computing a kernel that does not change from call to call.
+pub(crate) struct Plan {
+    pub tape: Tape,
+    pub level: Level,
+    pub layout: Arc<Layout>,
+    /// The first inputs of the program.
+    pub measurements: Vec<Measurement>,
+    /// Its other inputs: steps that depend on one point alone, and so are computed once for it.
+    pub own_steps: Vec<(Side, usize)>,
+    pub program: Program,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reads {
+    Nothing,
+    One(Side),
+    Both,
+}
+
+impl Plan {
+    /// The plan for data like `samples`, widened to `width`, or `None` for the rare tape that tiles
+    /// cannot run.
+    pub fn new(
+        tape: &Tape,
+        samples: &Samples<'_>,
+        width: usize,
+        level: Level,
+        context: &Context,
+    ) -> Result<Option<Self>> {
+        let steps = tape.steps();
+        // One plain run finds the constants, and whether the kernel suits this many features.
+        let constants = step_values(tape, Row::Sparse(&[], &[]), width)?;
+        let reads = what_each_reads(steps);
+        let mut needed = vec![false; steps.len()];
+        needed[steps.len() - 1] = true;
+        for (at, step) in steps.iter().enumerate().rev() {
+            if needed[at] && reads[at] == Reads::Both && !matches!(step, Step::Statistic(_)) {
+                step.operands().into_iter().for_each(|operand| needed[operand] = true);
+            }
+        }
+
+        let layout = Arc::new(Layout::of(samples, width));
+        let (mut measurements, mut own_steps) = (Vec::new(), Vec::new());
+        let mut sources = vec![Source::Unused; steps.len()];
+        for (at, step) in steps.iter().enumerate().filter(|&(at, _)| needed[at]) {
+            match (reads[at], step) {
+                (Reads::Nothing, _) => sources[at] = Source::Constant(constants[at]),
+                (Reads::One(side), _) => own_steps.push((side, at)),
+                (Reads::Both, Step::Statistic(statistic)) => {
+                    let is_fixed =
+                        step.operands().iter().all(|&operand| reads[operand] == Reads::Nothing);
+                    let can_fill_in = 8.0 * 64.0 * width as f64 <= context.memory() as f64 / 16.0;
+                    let measurement = Measurement::new(statistic, &constants, &layout, can_fill_in);
+                    let Some(measurement) = measurement.filter(|_| is_fixed) else {
+                        return Ok(None);
+                    };
+                    sources[at] = Source::Input(measurements.len());
+                    measurements.push(measurement);
+                }
+                (Reads::Both, _) => sources[at] = Source::Computed,
+            }
+        }
+        for (input, &(_, at)) in (measurements.len()..).zip(&own_steps) {
+            sources[at] = Source::Input(input);
+        }
+        let program = Program::new(steps, &sources);
+        Ok(Some(Self { tape: tape.clone(), level, layout, measurements, own_steps, program }))
+    }
+
+    /// Roughly how many multiplications one value takes.
+    pub fn cost(&self) -> usize {
+        4 + self.program.cost() + self.measurements.iter().map(Measurement::cost).sum::<usize>()
+    }
+
+    /// The value of each of `own_steps` for `row`.
+    pub fn own_values(&self, row: Row<'_>) -> Result<impl Iterator<Item = f64>> {
+        let values = if self.own_steps.is_empty() {
+            Vec::new()
+        } else {
+            step_values(&self.tape, row, self.layout.width)?
+        };
+        Ok(self.own_steps.iter().map(move |&(_, at)| values[at]))
+    }
+}
+
+/// Whether the tape is x·z and nothing else.
+pub(crate) fn is_linear(tape: &Tape) -> bool {
+    matches!(
+        tape.steps(),
+        [Step::Statistic(Statistic { measure: Measure::Dot, points: [a, b], lengths })] if a != b && lengths.is_empty()
+    )
+}
+
+/// Every step's value on the pair (row, row).
+fn step_values(tape: &Tape, row: Row<'_>, width: usize) -> Result<Vec<f64>> {
+    Points::evaluate_rows(row, row, width, |pair| tape.replay_steps(&[], pair))
+}
+
+fn what_each_reads(steps: &[Step]) -> Vec<Reads> {
+    let mut reads: Vec<Reads> = Vec::with_capacity(steps.len());
+    for step in steps {
+        let own = match step {
+            Step::Statistic(Statistic { measure: Measure::Fold { term, .. }, .. })
+                if term.iter().any(|step| matches!(step, Step::Statistic(_))) =>
+            {
+                Reads::Both
+            }
+            Step::Statistic(Statistic { points: [a, b], .. }) if a == b => Reads::One(*a),
+            Step::Statistic(_) => Reads::Both,
+            _ => Reads::Nothing,
+        };
+        reads.push(step.operands().into_iter().fold(own, |so_far, operand| {
+            match (so_far, reads[operand]) {
+                (Reads::Nothing, other) | (other, Reads::Nothing) => other,
+                (a, b) if a == b => a,
+                _ => Reads::Both,
+            }
+        }));
+    }
+    reads
+}

@@ -1,0 +1,84 @@
+//! Kernel values that the user has already computed.
+
+use mercer_core::{Context, Error, Gram, Result, Samples, ToSamples};
+
+use crate::plain::by_entry;
+use crate::{Basis, Data, Domain};
+
+/// Lets any model take kernel values in place of features. To fit, the data is the square matrix
+/// of the training rows; to predict, it has a row for each query and a column for each training row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Precomputed;
+
+/// The training rows that a model with a [`Precomputed`] kernel is built on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Indices {
+    rows: Vec<usize>,
+    training_rows: usize,
+}
+
+impl Indices {
+    /// The positions `rows` among `training_rows` in all.
+    pub fn new(rows: Vec<usize>, training_rows: usize) -> Result<Self> {
+        match rows.iter().find(|&&row| row >= training_rows) {
+            Some(row) => Err(Error::Data(format!("there is no row {row} among {training_rows}"))),
+            None => Ok(Self { rows, training_rows }),
+        }
+    }
+
+    /// The positions.
+    pub fn positions(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The number of columns that a query must have.
+    pub fn training_rows(&self) -> usize {
+        self.training_rows
+    }
+}
+
+impl Domain for Precomputed {
+    type Basis = Indices;
+
+    fn gram<'a>(&self, values: &'a Samples<'_>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
+        let (nrows, ncols) = (values.nrows(), values.ncols());
+        if nrows != ncols {
+            return Err(Error::Data(format!(
+                "a precomputed kernel matrix must be square, but is {nrows} × {ncols}"
+            )));
+        }
+        Ok(by_entry(nrows, ncols, 16, context, |i, j| Ok(values.get(i, j))))
+    }
+
+    fn basis(&self, values: &Samples<'_>, keep: &[usize]) -> Result<Indices> {
+        Indices::new(keep.to_vec(), values.ncols())
+    }
+}
+
+impl Basis for Indices {
+    type Rows<'a> = Samples<'a>;
+
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn cross<'a>(
+        &'a self,
+        query: &'a Samples<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        let (given, needed) = (query.ncols(), self.training_rows);
+        if given != needed {
+            return Err(Error::Data(format!(
+                "precomputed kernel values need a column for each of {needed} training rows, but have {given}"
+            )));
+        }
+        Ok(by_entry(self.len(), query.nrows(), 16, context, |i, j| Ok(query.get(j, self.rows[i]))))
+    }
+}
+
+impl<D: ToSamples + ?Sized> Data<Indices> for D {
+    fn rows(&self) -> Result<Samples<'_>> {
+        self.to_samples()
+    }
+}

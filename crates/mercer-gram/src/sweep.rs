@@ -1,0 +1,184 @@
+//! The engine's inner loop: some rows against one panel of columns, a tile at a time.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use mercer_core::{Result, RowBuffer, Samples, Side};
+use mercer_simd::tile::ROWS_AT_ONCE;
+use mercer_simd::{Line, Real, Tiles};
+
+use crate::measure::{Panel, Strip, Workspace, broadcast};
+use crate::plan::Plan;
+
+/// Rows in a tile: few enough that it stays in the first-level cache through every step.
+pub(crate) const TILE_ROWS: usize = 4 * ROWS_AT_ONCE;
+
+/// Some rows of the data, in some order.
+#[derive(Clone)]
+pub(crate) enum Selection {
+    All(usize),
+    These(Arc<[usize]>),
+}
+
+/// Points packed for the row side of tiles, with a [`Strip`] for each measurement.
+pub(crate) struct Rows<'a, T> {
+    samples: &'a Samples<'a>,
+    indices: Vec<usize>,
+    strips: Vec<Strip<T>>,
+    /// For each of the plan's own steps, its value at each point.
+    own: Vec<Vec<T>>,
+}
+
+/// Up to 64 points packed for the column side of tiles.
+#[derive(Clone)]
+pub(crate) struct Columns<T> {
+    pub indices: Vec<usize>,
+    panels: Vec<Panel<T>>,
+    own: Vec<Line<T>>,
+}
+
+/// One thread's passage of some rows over panels.
+pub(crate) struct Sweep<'a, T> {
+    plan: &'a Plan,
+    rows: &'a Rows<'a, T>,
+    column_samples: &'a Samples<'a>,
+    workspaces: Vec<Workspace<T>>,
+    tiles: Tiles<T>,
+}
+
+impl Selection {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::All(len) => *len,
+            Self::These(indices) => indices.len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, position: usize) -> usize {
+        match self {
+            Self::All(_) => position,
+            Self::These(indices) => indices[position],
+        }
+    }
+
+    pub fn pick(&self, positions: &[usize]) -> Self {
+        Self::These(positions.iter().map(|&position| self.get(position)).collect())
+    }
+}
+
+impl<'a, T: Real> Rows<'a, T> {
+    pub fn pack(plan: &Plan, samples: &'a Samples<'a>, indices: Vec<usize>) -> Result<Self> {
+        let mut rows = Self::copy(plan, samples, indices)?;
+        plan.measurements
+            .iter()
+            .zip(&mut rows.strips)
+            .for_each(|(measurement, strip)| measurement.finish(strip));
+        Ok(rows)
+    }
+
+    fn copy(plan: &Plan, samples: &'a Samples<'a>, indices: Vec<usize>) -> Result<Self> {
+        let mut strips: Vec<_> =
+            plan.measurements.iter().map(|measurement| measurement.strip(indices.len())).collect();
+        let mut own = vec![Vec::new(); plan.own_steps.len()];
+        let mut buffer = RowBuffer::default();
+        for &index in &indices {
+            let row = samples.row(index, &mut buffer);
+            plan.measurements
+                .iter()
+                .zip(&mut strips)
+                .for_each(|(measurement, strip)| measurement.push(strip, row));
+            if !own.is_empty() {
+                own.iter_mut()
+                    .zip(plan.own_values(row)?)
+                    .for_each(|(values, value)| values.push(T::of(value)));
+            }
+        }
+        Ok(Self { samples, indices, strips, own })
+    }
+}
+
+impl<T: Real> Columns<T> {
+    pub fn pack(plan: &Plan, samples: &Samples<'_>, indices: Vec<usize>) -> Result<Self> {
+        let Rows { indices, strips, own, .. } = Rows::copy(plan, samples, indices)?;
+        let panels = plan
+            .measurements
+            .iter()
+            .zip(strips)
+            .map(|(measurement, strip)| measurement.panel(strip));
+        let line =
+            |values: Vec<T>| Line(std::array::from_fn(|lane| values[lane.min(values.len() - 1)]));
+        Ok(Self { indices, panels: panels.collect(), own: own.into_iter().map(line).collect() })
+    }
+}
+
+impl<'a, T: Real> Sweep<'a, T> {
+    pub fn new(plan: &'a Plan, rows: &'a Rows<'a, T>, column_samples: &'a Samples<'a>) -> Self {
+        let lines = TILE_ROWS.min(rows.indices.len());
+        let workspaces =
+            plan.measurements.iter().map(|measurement| measurement.workspace(lines)).collect();
+        Self { plan, rows, column_samples, workspaces, tiles: plan.program.tiles(lines) }
+    }
+
+    /// Calls `consume` with each tile of kernel values, a line for each row, and the rows that it covers.
+    pub fn over(
+        &mut self,
+        columns: &Columns<T>,
+        mut consume: impl FnMut(Range<usize>, &[Line<T>]),
+    ) {
+        let Self { plan, rows, column_samples, workspaces, tiles } = self;
+        let measurements = || plan.measurements.iter().zip(&rows.strips).zip(&columns.panels);
+        for (((measurement, strip), panel), workspace) in measurements().zip(&mut *workspaces) {
+            measurement.start_panel(strip, panel, workspace);
+        }
+        let (mut left, mut right) = (RowBuffer::default(), RowBuffer::default());
+        for first in (0..rows.indices.len()).step_by(TILE_ROWS) {
+            let lines = TILE_ROWS.min(rows.indices.len() - first);
+            for (input, (((measurement, strip), panel), workspace)) in
+                measurements().zip(&mut *workspaces).enumerate()
+            {
+                let exact = |row: usize, lane: usize| {
+                    columns.indices.get(lane).map_or(0.0, |&column| {
+                        let x = rows.samples.row(rows.indices[row], &mut left);
+                        measurement.exact_distance(x, column_samples.row(column, &mut right))
+                    })
+                };
+                measurement.measure(
+                    plan.level,
+                    strip,
+                    first,
+                    panel,
+                    workspace,
+                    &mut tiles.input(input)[..lines],
+                    exact,
+                );
+            }
+            for (own, &(side, _)) in plan.own_steps.iter().enumerate() {
+                let tile = &mut tiles.input(plan.measurements.len() + own)[..lines];
+                match side {
+                    Side::X => broadcast(rows.own[own][first..].iter(), tile),
+                    Side::Z => tile.fill(columns.own[own]),
+                }
+            }
+            consume(first..first + lines, plan.program.run(plan.level, tiles, lines));
+        }
+    }
+}
+
+/// Cuts `out`, made of vectors of length `ncols`, into spans of `span` columns. Each has its first
+/// column and its part of every vector.
+pub(crate) fn spans<U>(out: &mut [U], ncols: usize, span: usize) -> Vec<(usize, Vec<&mut [U]>)> {
+    if out.is_empty() {
+        return Vec::new();
+    }
+    let vectors = out.len() / ncols;
+    let mut spans: Vec<_> =
+        (0..ncols).step_by(span).map(|first| (first, Vec::with_capacity(vectors))).collect();
+    for vector in out.chunks_mut(ncols) {
+        spans
+            .iter_mut()
+            .zip(vector.chunks_mut(span))
+            .for_each(|((_, parts), part)| parts.push(part));
+    }
+    spans
+}

@@ -1,0 +1,279 @@
+//! Kernels on vectors: the way into the engine.
+
+use std::sync::{Arc, OnceLock};
+
+use mercer_core::{Context, DMatrix, Error, Gram, Result, Samples, Term, ToSamples};
+use mercer_kernels::{AnyKernel, Kernel, Properties};
+use mercer_simd::{Level, level};
+
+use crate::domain::combination;
+use crate::plain::plain_of_tape;
+use crate::plan::{Plan, is_linear};
+use crate::sweep::Selection;
+use crate::tiled::{Panels, Tiled, unpacked};
+use crate::{Basis, Data, Domain, linear};
+
+/// With up to this many queries, the basis takes the column side of the tiles, to fill their lanes.
+const FEW_QUERIES: usize = 12;
+
+/// The kernel matrix of `samples` with themselves.
+pub fn gram<'a>(
+    kernel: &impl Kernel,
+    samples: &'a Samples<'_>,
+    context: &Context,
+) -> Result<Box<dyn Gram + 'a>> {
+    cross(kernel, samples, samples, context)
+}
+
+/// The matrix k(rowsᵢ, columnsⱼ).
+///
+/// Both need the same number of features, except that sparse `columns` may have more, which count
+/// as zero in `rows`.
+pub fn cross<'a>(
+    kernel: &impl Kernel,
+    rows: &'a Samples<'_>,
+    columns: &'a Samples<'_>,
+    context: &Context,
+) -> Result<Box<dyn Gram + 'a>> {
+    cross_at_level(&AnyKernel::new(kernel), rows, columns, level(), context)
+}
+
+/// [`cross`] with a chosen level of vector instructions.
+pub fn cross_at_level<'a>(
+    kernel: &AnyKernel,
+    rows: &'a Samples<'_>,
+    columns: &'a Samples<'_>,
+    level: Level,
+    context: &Context,
+) -> Result<Box<dyn Gram + 'a>> {
+    check_domain(kernel, rows)?;
+    check_query(kernel, rows, columns)?;
+    let plan = Plan::new(kernel.as_tape(), rows, columns.ncols(), level, context)?;
+    Ok(engine(kernel, plan.map(Arc::new), rows, columns, context))
+}
+
+/// The whole matrix k(xᵢ, zⱼ), if it fits the memory budget.
+pub fn matrix(
+    kernel: &impl Kernel,
+    x: &(impl ToSamples + ?Sized),
+    z: &(impl ToSamples + ?Sized),
+    context: &Context,
+) -> Result<DMatrix<f64>> {
+    let (x, z) = (x.to_samples()?, z.to_samples()?);
+    let (nrows, ncols) = (x.nrows(), z.nrows());
+    context.afford(
+        format_args!("a {nrows} × {ncols} kernel matrix"),
+        8.0 * nrows as f64 * ncols as f64,
+    )?;
+    // nalgebra stores columns, so each of them is a row of the transpose.
+    let mut values = vec![0.0; nrows * ncols];
+    cross(kernel, &z, &x, context)?.fill(&Vec::from_iter(0..ncols), &mut values)?;
+    Ok(DMatrix::from_vec(nrows, ncols, values))
+}
+
+/// A kernel on vectors with the rows that a model is built on.
+#[derive(Clone)]
+pub struct Vectors(Arc<Shared>);
+
+struct Shared {
+    kernel: AnyKernel,
+    samples: Samples<'static>,
+    plan: OnceLock<Result<Option<Arc<Plan>>>>,
+    /// The rows packed as columns, for predicting a row at a time.
+    panels: Panels<f64>,
+    /// Whether these are weight vectors, each of which is one output.
+    weights: Option<Vec<f64>>,
+}
+
+impl Vectors {
+    /// Fails if the kernel is not defined on such data.
+    pub fn new(kernel: AnyKernel, samples: Samples<'static>) -> Result<Self> {
+        check_domain(&kernel, &samples)?;
+        Ok(Self::unchecked(kernel, samples, None))
+    }
+
+    /// The kernel.
+    pub fn kernel(&self) -> &AnyKernel {
+        &self.0.kernel
+    }
+
+    /// The rows.
+    pub fn samples(&self) -> &Samples<'static> {
+        &self.0.samples
+    }
+
+    fn unchecked(kernel: AnyKernel, samples: Samples<'static>, weights: Option<Vec<f64>>) -> Self {
+        let panels = unpacked(samples.nrows());
+        Self(Arc::new(Shared { kernel, samples, plan: OnceLock::new(), panels, weights }))
+    }
+
+    /// It depends on the basis alone, so a query's result does not depend on the rest of its batch.
+    fn plan(&self, width: usize) -> Result<Option<Arc<Plan>>> {
+        let Shared { kernel, samples, plan, .. } = &*self.0;
+        let make = || {
+            Ok(Plan::new(kernel.as_tape(), samples, width, level(), &Context::default())?
+                .map(Arc::new))
+        };
+        if width == samples.ncols() { plan.get_or_init(make).clone() } else { make() }
+    }
+
+    /// Adds in the same order as the tiles do, so it gives the same bits.
+    fn evaluate_few(
+        &self,
+        plan: Arc<Plan>,
+        query: &Samples<'_>,
+        terms: &[Term],
+        outputs: usize,
+        context: &Context,
+    ) -> Result<DMatrix<f64>> {
+        let mut values = vec![0.0; query.nrows() * self.len()];
+        let tiles = Tiled::<f64>::new(plan, query, self.samples(), context).sharing(&self.0.panels);
+        tiles.fill(&Vec::from_iter(0..query.nrows()), &mut values)?;
+        let mut sums = DMatrix::zeros(outputs, query.nrows());
+        for (values, sums) in
+            values.chunks(self.len().max(1)).zip(sums.as_mut_slice().chunks_mut(outputs.max(1)))
+        {
+            let add = |sum: f64, term: &Term| sum + term.weight * values[term.row];
+            if let [only] = sums {
+                *only = terms.iter().fold(0.0, add);
+            } else {
+                terms.iter().for_each(|term| sums[term.output] = add(sums[term.output], term));
+            }
+        }
+        Error::unless_finite(sums.as_slice()).map(|()| sums.transpose())
+    }
+}
+
+impl Basis for Vectors {
+    type Rows<'a> = Samples<'a>;
+
+    fn len(&self) -> usize {
+        self.samples().nrows()
+    }
+
+    fn cross<'a>(
+        &'a self,
+        query: &'a Samples<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        check_query(self.kernel(), self.samples(), query)?;
+        Ok(engine(self.kernel(), self.plan(query.ncols())?, self.samples(), query, context))
+    }
+
+    fn evaluate(
+        &self,
+        query: &Samples<'_>,
+        terms: &[Term],
+        outputs: usize,
+        context: &Context,
+    ) -> Result<DMatrix<f64>> {
+        check_query(self.kernel(), self.samples(), query)?;
+        let (count, width) = (query.nrows(), self.samples().ncols());
+        if let Some(weights) = &self.0.weights {
+            let mut values = DMatrix::zeros(count, outputs);
+            linear::add_products(
+                weights,
+                width,
+                query,
+                &Selection::All(count),
+                values.as_mut_slice(),
+                context,
+            )?;
+            return Ok(values);
+        }
+        match self.plan(query.ncols())? {
+            Some(plan) if count <= FEW_QUERIES && query.ncols() == width => {
+                self.evaluate_few(plan, query, terms, outputs, context)
+            }
+            plan => combination(
+                &*engine(self.kernel(), plan, self.samples(), query, context),
+                terms,
+                outputs,
+            ),
+        }
+    }
+
+    fn condensed(&self, terms: &[Term], outputs: usize) -> Option<(Self, Vec<Term>)> {
+        let (samples, width) = (self.samples(), self.samples().ncols());
+        if !is_linear(self.kernel().as_tape())
+            || outputs.saturating_mul(width) > 8 * samples.stored() + (1 << 20)
+        {
+            return None;
+        }
+        let weights = linear::weights(samples, &Selection::All(self.len()), terms, outputs, width);
+        let rows = Samples::row_major(outputs, width, weights.clone()).ok()?;
+        let terms = (0..outputs).map(|row| Term { row, output: row, weight: 1.0 }).collect();
+        Some((Self::unchecked(self.kernel().clone(), rows, Some(weights)), terms))
+    }
+}
+
+impl std::fmt::Debug for Vectors {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let shape = (self.len(), self.samples().ncols());
+        f.debug_struct("Vectors")
+            .field("kernel", &self.kernel().spelling())
+            .field("shape", &shape)
+            .finish()
+    }
+}
+
+impl<K: Kernel> Domain for K {
+    type Basis = Vectors;
+
+    fn gram<'a>(&self, rows: &'a Samples<'_>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
+        gram(self, rows, context)
+    }
+
+    fn plain_gram<'a>(
+        &self,
+        rows: &'a Samples<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        Ok(crate::plain(self, rows, rows, context))
+    }
+
+    fn basis(&self, rows: &Samples<'_>, keep: &[usize]) -> Result<Vectors> {
+        Vectors::new(AnyKernel::new(self), rows.select(keep))
+    }
+
+    fn kernel_properties(&self) -> Properties {
+        self.properties()
+    }
+}
+
+impl<D: ToSamples + ?Sized> Data<Vectors> for D {
+    fn rows(&self) -> Result<Samples<'_>> {
+        self.to_samples()
+    }
+}
+
+fn engine<'a>(
+    kernel: &AnyKernel,
+    plan: Option<Arc<Plan>>,
+    rows: &'a Samples<'_>,
+    columns: &'a Samples<'_>,
+    context: &Context,
+) -> Box<dyn Gram + 'a> {
+    match plan {
+        Some(plan) => Box::new(Tiled::<f64>::new(plan, rows, columns, context)),
+        None => plain_of_tape(kernel.tape(), rows, columns, context),
+    }
+}
+
+fn check_domain(kernel: &AnyKernel, samples: &Samples<'_>) -> Result<()> {
+    if kernel.properties().non_negative_input {
+        samples
+            .require_all(|value| value >= 0.0, "is negative, which this kernel does not allow")?;
+    }
+    Ok(())
+}
+
+fn check_query(kernel: &AnyKernel, known: &Samples<'_>, query: &Samples<'_>) -> Result<()> {
+    let (expected, given) = (known.ncols(), query.ncols());
+    if given < expected || (given > expected && !query.is_sparse()) {
+        return Err(Error::Data(format!(
+            "the data has {given} features, but {expected} are expected"
+        )));
+    }
+    check_domain(kernel, query)
+}
