@@ -1,0 +1,4 @@
+//! The solvers against plain references.
+#![cfg(test)]
+
+mod dense;
