@@ -4,7 +4,8 @@ use mercer_core::{Result, Samples, Scalar};
 
 use crate::{
     AllSubsetsMap, AnovaMap, Concat, FeatureMap, LengthScaledMap, LinearMap, MonomialMap,
-    NormalizedMap, PolynomialMap, RandomFourier, RbfSeriesMap, ScaledMap, Tensor, ToyMap,
+    NormalizedMap, PolynomialMap, RandomFourier, RbfSeriesMap, ScaledMap, Tensor, TensorSketch,
+    ToyMap,
 };
 
 macro_rules! any_map {
@@ -42,6 +43,10 @@ macro_rules! any_map {
                 match self { $(Self::$variant(map) => map.formula(x),)* }
             }
 
+            fn names_from(&self, inputs: &[impl AsRef<str>]) -> Result<Vec<String>> {
+                match self { $(Self::$variant(map) => map.names_from(inputs),)* }
+            }
+
             fn fill(&self, x: &Samples<'_>, columns: &mut [&mut [f64]]) -> Result<()> {
                 match self { $(Self::$variant(map) => map.fill(x, columns),)* }
             }
@@ -57,7 +62,8 @@ any_map!(
     AllSubsets(AllSubsetsMap),
     Anova(AnovaMap),
     RbfSeries(RbfSeriesMap),
-    Fourier(RandomFourier);
+    Fourier(RandomFourier),
+    Sketch(TensorSketch);
     Concat(Concat<AnyMap, AnyMap>),
     Tensor(Tensor<AnyMap, AnyMap>),
     Scaled(ScaledMap<AnyMap>),

@@ -109,6 +109,10 @@ impl<M: FeatureMap> FeatureMap for &M {
         M::formula(self, x)
     }
 
+    fn names_from(&self, inputs: &[impl AsRef<str>]) -> Result<Vec<String>> {
+        M::names_from(self, inputs)
+    }
+
     fn transform_into(&self, x: &Samples<'_>, out: &mut [f64], ctx: &Context) -> Result<()> {
         M::transform_into(self, x, out, ctx)
     }
