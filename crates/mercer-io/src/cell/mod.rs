@@ -1,0 +1,6 @@
+//! What the text of one cell means.
+
+pub(crate) mod date;
+pub(crate) mod gaps;
+pub(crate) mod number;
+pub(crate) mod words;

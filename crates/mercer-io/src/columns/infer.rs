@@ -1,0 +1,251 @@
+//! Deciding what each column holds.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Column, ColumnOptions, Parser, Reading, Reason, Schema, Task};
+use crate::cell::date::Dated;
+use crate::cell::number::{self, Written};
+use crate::error::{listed, quoted};
+use crate::{Data, Error, Gaps, Result};
+
+/// Cells looked at to choose a column's type. Any others that disagree are errors when read.
+const SAMPLED_CELLS: usize = 200;
+
+/// With more distinct values than this, numbers are measurements and not codes or classes.
+const FEW: usize = 20;
+
+impl Schema {
+    /// Works out how to read `data`. With no `task`, the target decides: text, or a few whole
+    /// numbers that repeat, is to be classified, and any other regressed on.
+    pub fn infer(data: &Data, options: &ColumnOptions, task: Option<Task>) -> Result<Self> {
+        let sparse = data.sparse().is_some();
+        let find =
+            |name: &Option<String>| name.as_deref().map(|name| data.column(name)).transpose();
+        let target = find(&options.target)?.or(sparse.then_some(0));
+        let (weight, group) = (find(&options.weight)?, find(&options.group)?);
+        let roles = [("--target", target), ("--weight", weight), ("--group", group)];
+        let mut given = overrides(data, options, &roles)?;
+
+        let name = |column: usize| data.names()[column].clone();
+        let mut columns = Vec::new();
+        for column in (0..data.names().len()).filter(|&k| roles.iter().all(|r| r.1 != Some(k))) {
+            let reading = match given.remove(&column) {
+                Some(Reading::Number { .. }) => as_number(&sample(data, column, &options.gaps)),
+                Some(reading) => reading,
+                None => feature(data, column, options),
+            };
+            // A delimiter at the end of each line makes a column that is not worth a mention.
+            if !(name(column).is_empty() && data.cells(column).all(str::is_empty)) {
+                columns.push(Column { name: name(column), reading });
+            }
+        }
+        let mut schema = Self {
+            columns,
+            sparse,
+            target: None,
+            weight: weight.map(name),
+            group: group.map(name),
+            gaps: options.gaps.clone(),
+            raw: options.raw,
+            ..Self::libsvm(Task::Describe)
+        };
+        match (target, task) {
+            (Some(column), _) => schema.set_target(data, column, task)?,
+            (None, Some(Task::Describe)) => {}
+            (None, _) => {
+                let names = listed(data.names(), 20);
+                return Err(Error::Usage(format!(
+                    "--target must name the column to predict: {names}"
+                )));
+            }
+        }
+        Ok(schema)
+    }
+
+    fn set_target(&mut self, data: &Data, column: usize, task: Option<Task>) -> Result<()> {
+        let cells = sample(data, column, &self.gaps);
+        let reading = as_number(&cells);
+        self.task = match (task, &kind(&cells)) {
+            (Some(task), _) => task,
+            (None, Reading::Number { unit }) => {
+                let hint = "if the column holds labels, name a classifier with --model";
+                let values = Parser::new(self).numbers.read(data, column, unit, hint)?;
+                if are_classes(&values) { Task::Classify } else { Task::Regress }
+            }
+            (None, _) => Task::Classify,
+        };
+        let reading = if self.task == Task::Regress { reading } else { Reading::Category };
+        self.target = Some(Column { name: data.names()[column].clone(), reading });
+        Ok(())
+    }
+}
+
+/// The readings that the user chose, having checked that no column has two jobs.
+fn overrides(
+    data: &Data,
+    options: &ColumnOptions,
+    roles: &[(&'static str, Option<usize>)],
+) -> Result<HashMap<usize, Reading>> {
+    let lists = [
+        ("--drop", &options.drop, Reading::Dropped(Reason::Asked)),
+        ("--number", &options.number, Reading::number()),
+        ("--category", &options.category, Reading::Category),
+        ("--date", &options.date, Reading::Date),
+    ];
+    let mut jobs: Vec<_> = roles.iter().filter_map(|&(role, at)| Some((at?, role))).collect();
+    let mut readings = HashMap::default();
+    for (option, names, reading) in lists {
+        if options.raw && !names.is_empty() && matches!(option, "--category" | "--date") {
+            return Err(Error::Usage(format!("{option} does not apply with --raw")));
+        }
+        for column in data.columns(&names.iter().map(String::as_str).collect::<Vec<_>>())? {
+            jobs.push((column, option));
+            readings.insert(column, reading.clone());
+        }
+    }
+    jobs.sort_unstable();
+    match jobs.windows(2).find(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {
+        Some([(column, one), (_, other)]) => {
+            let name = quoted(&data.names()[*column]);
+            Err(Error::Usage(format!("the column {name} cannot be both {one} and {other}")))
+        }
+        _ => Ok(readings),
+    }
+}
+
+fn feature(data: &Data, column: usize, options: &ColumnOptions) -> Reading {
+    let name = &data.names()[column];
+    let cells = sample(data, column, &options.gaps);
+    if name.is_empty() {
+        return Reading::Dropped(Reason::Unnamed);
+    } else if options.raw {
+        return as_number(&cells);
+    } else if cells.is_empty() {
+        return Reading::Dropped(Reason::Empty);
+    }
+    let values = || data.cells(column).filter(|cell| !options.gaps.in_text(cell));
+    let is_whole = |cell: &&str| number::plain(cell).is_some_and(|value| value.fract() == 0.0);
+    match kind(&cells) {
+        Reading::Category => text(values()),
+        // Numbers can name things too, but only the heading tells them from a measurement.
+        Reading::Number { .. } if names_an_id(name) && cells.iter().all(is_whole) => text(values()),
+        Reading::Number { .. } if names_a_counter(name) && counts_rows(values()) => {
+            Reading::Dropped(Reason::Identifier)
+        }
+        reading => reading,
+    }
+}
+
+/// Cells that are not gaps, spread over the column if it has enough of them.
+fn sample<'a>(data: &'a Data, column: usize, gaps: &Gaps) -> Vec<&'a str> {
+    let every = |step: usize| -> Vec<&str> {
+        let cells = (0..data.len()).step_by(step).map(|row| data.cell(row, column));
+        cells.filter(|cell| !gaps.in_text(cell)).take(2 * SAMPLED_CELLS).collect()
+    };
+    // A stride would keep step with rows that come in a cycle, so the first rows count too.
+    let step = data.len() / SAMPLED_CELLS;
+    if step < 2 { every(1) } else { [every(1), every(step)].concat() }
+}
+
+/// Numbers or dates if the cells are that but for a few strays, which must then be errors: a type
+/// that changed for one stray word would silently ruin the column.
+fn kind(cells: &[&str]) -> Reading {
+    if cells.iter().all(|cell| number::plain(cell).is_some()) {
+        return Reading::number();
+    }
+    let markers = Gaps::default();
+    let holds = |is_member: &dyn Fn(&str) -> bool| {
+        let (members, strays): (Vec<&str>, Vec<&str>) =
+            cells.iter().filter(|cell| !markers.in_numbers(cell)).partition(|cell| is_member(cell));
+        let distinct = |cells: &[&str]| cells.iter().collect::<HashSet<_>>().len();
+        let are_rare = strays.len() < members.len() && strays.len() <= 2.max(members.len() / 9);
+        are_rare || (distinct(&strays) <= 3 && distinct(&members) > FEW)
+    };
+    let unit = usual_unit(cells);
+    let is_number = |cell: &str| unit_of(cell).is_some_and(|own| own.is_empty() || own == unit);
+    if holds(&is_number) {
+        Reading::Number { unit }
+    } else if holds(&|cell| Dated::new(cell).is_some()) {
+        Reading::Date
+    } else {
+        Reading::Category
+    }
+}
+
+fn as_number(cells: &[&str]) -> Reading {
+    Reading::Number { unit: usual_unit(cells) }
+}
+
+fn unit_of(cell: &str) -> Option<String> {
+    number::plain(cell).map(|_| String::new()).or_else(|| Some(Written::new(cell)?.unit))
+}
+
+/// The unit that most of the numbers carry.
+fn usual_unit(cells: &[&str]) -> String {
+    let mut counts = BTreeMap::new();
+    for unit in cells.iter().filter(|&&cell| cell != "0").filter_map(|cell| unit_of(cell)) {
+        *counts.entry(unit).or_insert(0) += 1;
+    }
+    counts.into_iter().rev().max_by_key(|entry| entry.1).map(|entry| entry.0).unwrap_or_default()
+}
+
+/// Categories, unless the values repeat too seldom to learn from.
+fn text<'a>(cells: impl Iterator<Item = &'a str>) -> Reading {
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    cells.for_each(|cell| *counts.entry(cell).or_default() += 1);
+    let (distinct, filled) = (counts.len(), counts.values().sum::<usize>());
+    let singles = counts.values().filter(|&&count| count == 1).count();
+    let words: usize = counts.keys().map(|cell| cell.split_whitespace().count()).sum();
+
+    let are_sentences = words >= 5 * distinct;
+    let seldom_repeat =
+        2 * distinct > filled && (distinct > FEW || singles == filled && filled >= 8);
+    if are_sentences && (seldom_repeat || singles >= 3 && 3 * singles >= distinct) {
+        Reading::Dropped(Reason::FreeText)
+    } else if seldom_repeat {
+        Reading::Dropped(Reason::Identifier)
+    } else {
+        Reading::Category
+    }
+}
+
+/// The last word of `row_id`, `Sample Number` or `PassengerId`, in lower case.
+fn last_word(name: &str) -> String {
+    let word = name.split(|c: char| !c.is_alphanumeric()).rfind(|word| !word.is_empty());
+    let word = word.unwrap_or(name);
+    let is_hump = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    word[word.as_bytes().windows(2).rposition(is_hump).map_or(0, |at| at + 1)..].to_lowercase()
+}
+
+fn names_an_id(name: &str) -> bool {
+    last_word(name) == "id"
+}
+
+fn names_a_counter(name: &str) -> bool {
+    let words = ["#", "idx", "index", "key", "no", "nr", "num", "number", "row", "rownames"];
+    words.contains(&last_word(name).as_str()) || name.starts_with("Unnamed: ")
+}
+
+/// Whether the cells are distinct whole numbers with few left out between them.
+fn counts_rows<'a>(cells: impl Iterator<Item = &'a str>) -> bool {
+    let numbers: Option<Vec<u64>> = cells.map(|cell| cell.parse().ok()).collect();
+    let Some(mut numbers) = numbers.filter(|numbers| numbers.len() >= 8) else { return false };
+    numbers.sort_unstable();
+    let span = numbers[numbers.len() - 1] - numbers[0];
+    numbers.is_sorted_by(|a, b| a < b) && span < 2 * numbers.len() as u64
+}
+
+/// A few whole numbers, with most rows sharing theirs with another row. Gaps are NaN.
+fn are_classes(values: &[f64]) -> bool {
+    let mut counts: HashMap<u64, usize> = HashMap::default();
+    for value in values.iter().filter(|value| !value.is_nan()) {
+        *counts.entry((value + 0.0).to_bits()).or_default() += 1;
+        if value.fract() != 0.0 || counts.len() > FEW {
+            return false;
+        }
+    }
+    let singles = counts.values().filter(|&&count| count == 1).count();
+    2 * singles < counts.values().sum()
+}

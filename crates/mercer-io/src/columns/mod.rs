@@ -1,0 +1,17 @@
+//! From text cells to the numbers that a model is fitted to.
+//!
+//! A [`Schema`] says how each column is read, and is inferred once from the whole file. Reading
+//! gives a [`Dataset`]. An [`Encoder`] holds everything that is learnt from the values, so it is
+//! fitted to the training rows alone, and again inside each fold.
+
+mod dataset;
+mod infer;
+mod labels;
+mod numbers;
+mod parser;
+mod schema;
+
+pub use dataset::{Dataset, Target};
+pub use labels::Labels;
+pub use parser::Parser;
+pub use schema::{Column, ColumnOptions, Reading, Reason, Schema, Task};

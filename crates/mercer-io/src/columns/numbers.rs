@@ -1,0 +1,193 @@
+//! Reading columns of numbers and dates, whose spelling the file as a whole settles.
+//!
+//! `1,234` and `01/02/2024` each have two readings. The user's option decides; then any cell of
+//! the same column that has only one reading; then the other columns; then the training file.
+//! Failing all of those it is an error.
+
+use foldhash::HashMap;
+
+use super::Schema;
+use crate::cell::date::Dated;
+use crate::cell::number::{self, Written};
+use crate::error::quoted;
+use crate::{Data, DateOrder, Decimal, Format, Gaps, Result};
+
+/// How far down other columns are searched for a decisive cell.
+const SEARCHED_ROWS: usize = 1000;
+
+/// Reads the chunks of one file, holding to what earlier chunks settled.
+#[derive(Debug)]
+pub(super) struct Numbers {
+    gaps: Gaps,
+    sentinels: Vec<f64>,
+    pub decimal: Convention<Decimal>,
+    pub dates: Convention<DateOrder>,
+}
+
+/// The choice between two readings, column by column.
+#[derive(Debug)]
+pub(super) struct Convention<T> {
+    trained: Option<T>,
+    settled: HashMap<usize, T>,
+}
+
+/// A column to read as numbers, and what to suggest if a cell is not one.
+pub(super) struct Wanted<'a> {
+    pub column: usize,
+    pub unit: &'a str,
+    pub hint: &'a str,
+}
+
+impl Numbers {
+    pub fn new(schema: &Schema) -> Self {
+        Self {
+            gaps: schema.gaps.clone(),
+            sentinels: schema.gaps.sentinels(),
+            decimal: Convention { trained: schema.decimal, settled: HashMap::default() },
+            dates: Convention { trained: schema.dates, settled: HashMap::default() },
+        }
+    }
+
+    /// One column, with NaN for its gaps.
+    pub fn read(&mut self, data: &Data, column: usize, unit: &str, hint: &str) -> Result<Vec<f64>> {
+        Ok(self.read_all(data, &[Wanted { column, unit, hint }])?.pop().unwrap_or_default())
+    }
+
+    /// Several columns in one pass over the rows, with NaN for their gaps.
+    pub fn read_all(&mut self, data: &Data, wanted: &[Wanted<'_>]) -> Result<Vec<Vec<f64>>> {
+        let mut columns = vec![Vec::new(); wanted.len()];
+        for values in &mut columns {
+            values
+                .try_reserve_exact(data.len())
+                .map_err(|_| crate::read::too_large(data.file()))?;
+        }
+        // Unset until a column has a cell that makes the question worth asking.
+        let mut marks: Vec<Option<Option<Decimal>>> = vec![None; wanted.len()];
+        let mut file_mark = None;
+        for (row, record) in data.records.iter().enumerate() {
+            for ((wanted, values), mark) in wanted.iter().zip(&mut columns).zip(&mut marks) {
+                let cell = record.cell(wanted.column);
+                let is_settled =
+                    *mark == Some(Some(Decimal::Point)) || !cell.bytes().any(|b| b == b'.');
+                let value = match number::plain(cell) {
+                    Some(value) if is_settled && value.is_finite() && wanted.unit != "%" => value,
+                    _ if self.gaps.in_numbers(cell) => f64::NAN,
+                    _ => {
+                        let mark = *mark
+                            .get_or_insert_with(|| self.mark(data, wanted.column, &mut file_mark));
+                        interpret(cell, wanted, mark, data)
+                            .map_err(|cause| data.place(row, wanted.column).error(cause))?
+                    }
+                };
+                values.push(if self.sentinels.contains(&value) { f64::NAN } else { value });
+            }
+        }
+        Ok(columns)
+    }
+
+    /// A column of dates as days, with NaN for its gaps.
+    pub fn read_dates(&mut self, data: &Data, column: usize) -> Result<Vec<f64>> {
+        let mut parsed: HashMap<&str, Option<Dated>> = HashMap::default();
+        let cells: Vec<Option<Dated>> = (data.cells(column))
+            .map(|cell| *parsed.entry(cell).or_insert_with(|| Dated::new(cell)))
+            .collect();
+        let is_in_doubt = cells.iter().flatten().any(|date| date.certain_value().is_none());
+        let order = self.dates.settle(column, || {
+            let own = || cells.iter().flatten().find_map(|date| date.shows());
+            let others = || shown(data, |cell| Dated::new(cell)?.shows());
+            is_in_doubt.then(|| data.heading.options.dates.or_else(own).or_else(others))?
+        });
+        let value = |(row, date): (usize, Option<Dated>)| {
+            let cell = data.cell(row, column);
+            let value = date.map(|date| order.map_or(date.certain_value(), |it| date.value(it)));
+            let cause = match value {
+                _ if self.gaps.in_numbers(cell) => return Ok(f64::NAN),
+                Some(Some(days)) => return Ok(days),
+                None => "is not a date; correct it, or use --missing, --category or --drop",
+                Some(None) if order.is_some() => "has day and month the other way from the rest",
+                Some(None) => "is ambiguous; give --dates day-first or --dates month-first",
+            };
+            Err(data.place(row, column).error(format!("{} {cause}", quoted(cell))))
+        };
+        cells.into_iter().enumerate().map(value).collect()
+    }
+
+    fn mark(
+        &mut self,
+        data: &Data,
+        column: usize,
+        file_mark: &mut Option<Option<Decimal>>,
+    ) -> Option<Decimal> {
+        let shows = |cell: &str| cell.contains(['.', ',']).then(|| Written::new(cell)?.shows())?;
+        let heading = &data.heading;
+        self.decimal.settle(column, || {
+            // A workbook's numeric cells always come with a point, whatever its text cells use.
+            let others = || match heading.format {
+                Format::Csv => *file_mark.get_or_insert_with(|| shown(data, shows)),
+                _ => None,
+            };
+            // Where commas are decimal marks, they are not also put between cells.
+            let habit = matches!(heading.delimiter, None | Some(b',')).then_some(Decimal::Point);
+            let own = || data.cells(column).find_map(shows);
+            heading.options.decimal.or_else(own).or_else(others).or(habit)
+        })
+    }
+}
+
+impl<T: Copy + PartialEq> Convention<T> {
+    /// What every column that had to choose chose.
+    pub fn of_file(&self) -> Option<T> {
+        unanimous(self.settled.values().copied())
+    }
+
+    fn settle(&mut self, column: usize, evidence: impl FnOnce() -> Option<T>) -> Option<T> {
+        let choice = self.settled.get(&column).copied().or_else(evidence);
+        self.settled.extend(choice.map(|choice| (column, choice)));
+        choice.or(self.trained)
+    }
+}
+
+/// What the file's columns show, if those that show anything agree.
+fn shown<T: Copy + PartialEq>(data: &Data, shows: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let of_column = |column| data.cells(column).take(SEARCHED_ROWS).find_map(&shows);
+    unanimous((0..data.names().len()).filter_map(of_column))
+}
+
+fn unanimous<T: Copy + PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {
+    let first = votes.next()?;
+    votes.all(|vote| vote == first).then_some(first)
+}
+
+/// The value of a cell that is not simply a number, or why it has none.
+fn interpret(
+    cell: &str,
+    wanted: &Wanted<'_>,
+    mark: Option<Decimal>,
+    data: &Data,
+) -> Result<f64, String> {
+    let fault = |cause: &str| format!("{} {cause}", quoted(cell));
+    let not_finite = || fault("is not a finite number");
+    let not_a_number = || fault(&format!("is not a number; {}", wanted.hint));
+    if number::plain(cell).is_some_and(|value| !value.is_finite()) {
+        return Err(not_finite());
+    }
+    let written = Written::new(cell).ok_or_else(not_a_number)?;
+    // Only a file with semicolons gives reason to doubt that `1.234` is a fraction.
+    let is_surely_fraction = data.heading.delimiter != Some(b';') && !cell.contains(',');
+    let value = match mark.or(is_surely_fraction.then_some(Decimal::Point)) {
+        Some(mark) => written.value(mark).ok_or_else(|| match mark {
+            Decimal::Point => fault("is not a number with a decimal point, as the others are"),
+            Decimal::Comma => fault("is not a number with a decimal comma, as the others are"),
+        })?,
+        None => (written.certain_value())
+            .ok_or_else(|| fault("is ambiguous; give --decimal point or --decimal comma"))?,
+    };
+    // A workbook stores 12% as 0.12, but in text a bare 12 among percentages could be either.
+    let may_omit_unit = wanted.unit != "%" || value == 0.0 || data.format() == Format::Xlsx;
+    match (written.unit.as_str(), wanted.unit) {
+        _ if !value.is_finite() => Err(not_finite()),
+        (own, usual) if own == usual || (own.is_empty() && may_omit_unit) => Ok(value),
+        (_, "") => Err(not_a_number()),
+        (_, usual) => Err(fault(&format!("is not in the column's unit, {}", quoted(usual)))),
+    }
+}

@@ -1,0 +1,276 @@
+//! From a file to [`Data`], whole or a chunk at a time.
+
+mod data;
+mod delimited;
+mod header;
+pub(crate) mod libsvm;
+mod records;
+mod source;
+mod text;
+mod workbook;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use mercer_core::Context;
+
+pub use data::Data;
+use data::Heading;
+use delimited::Delimited;
+use libsvm::SparseRows;
+use records::Records;
+use source::{Bytes, Consumed};
+use text::Text;
+
+use crate::error::counted;
+use crate::{DateOrder, Decimal, Error, Place, Result};
+
+/// How much text a chunk holds, give or take a line.
+const CHUNK_BYTES: usize = 4 << 20;
+
+/// The kinds of data file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Text with a delimiter between cells.
+    Csv,
+    /// An `.xlsx` workbook.
+    Xlsx,
+    /// LIBSVM's sparse text.
+    Libsvm,
+}
+
+/// Settles what a file leaves ambiguous. By default everything is worked out from the content.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The kind of file.
+    pub format: Option<Format>,
+    /// The text encoding, by its WHATWG label, such as `windows-1252`.
+    pub encoding: Option<String>,
+    /// The ASCII character between cells.
+    pub delimiter: Option<u8>,
+    /// How many lines stand above the header.
+    pub skip: Option<u64>,
+    /// The first row is data, and the columns are named 1, 2, 3 and so on.
+    pub no_header: bool,
+    /// The sheet of a workbook.
+    pub sheet: Option<String>,
+    /// The decimal mark.
+    pub decimal: Option<Decimal>,
+    /// Whether 01/02/2024 is in February or January.
+    pub dates: Option<DateOrder>,
+}
+
+/// An open data file, gzipped or not. As an iterator it gives the rows in chunks of a few
+/// megabytes, at least one even if there are no rows, so memory does not grow with the file.
+pub struct Reader {
+    heading: Arc<Heading>,
+    rows: Rows,
+    /// Rows that were read to find the header.
+    pending: Option<Records>,
+    finished: bool,
+    consumed: Consumed,
+    size: Option<u64>,
+    ctx: Context,
+}
+
+enum Rows {
+    Delimited(Box<Delimited>),
+    Libsvm(Text),
+    /// A workbook's rows are all pending from the start.
+    Loaded,
+}
+
+impl Reader {
+    /// Opens a file and reads as far as its header.
+    pub fn open(path: impl AsRef<Path>, options: &ReadOptions, ctx: &Context) -> Result<Self> {
+        let name = path.as_ref().display().to_string();
+        let file = File::open(path).map_err(|cause| Error::io(&name, cause))?;
+        let size = file.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
+        Ok(Self { size, ..Self::new(&name, file, options, ctx)? })
+    }
+
+    /// Like [`open`](Self::open), for any stream. `name` stands for it in messages.
+    pub fn new(
+        name: &str,
+        input: impl Read + Send + 'static,
+        options: &ReadOptions,
+        ctx: &Context,
+    ) -> Result<Self> {
+        Self::start(name, Box::new(input), options, ctx)
+    }
+
+    /// The file's size in bytes, as stored, unless it is a stream.
+    pub fn size(&self) -> Option<u64> {
+        self.size
+    }
+
+    /// All the remaining rows.
+    pub fn read_all(mut self) -> Result<Data> {
+        self.read(usize::MAX)
+    }
+
+    fn start(file: &str, input: Bytes, options: &ReadOptions, ctx: &Context) -> Result<Self> {
+        let consumed = Consumed::default();
+        let (magic, input) = (source::unpack(input, &consumed))
+            .and_then(|input| source::peek(input, 4))
+            .map_err(|cause| Error::io(file, cause))?;
+        let (file, notes, names) = (file.to_owned(), Vec::new(), vec!["label".into()]);
+        let (format, options) = (Format::Xlsx, options.clone());
+        let mut heading = Heading { file, format, delimiter: None, names, options, notes };
+        let (rows, mut pending) = match (heading.options.format, magic.as_slice()) {
+            (Some(Format::Xlsx), _) | (None, b"PK\x03\x04") => {
+                let sheet = heading.options.sheet.as_deref();
+                let (records, note) = workbook::read(&heading.file, input, sheet, ctx)?;
+                heading.notes.extend(note);
+                (Rows::Loaded, records)
+            }
+            (None, b"\xd0\xcf\x11\xe0") => {
+                let cause = "this is an .xls or encrypted workbook; save it as .xlsx or CSV";
+                return Err(Place::file(&heading.file).error(cause));
+            }
+            _ => open_text(input, &mut heading)?,
+        };
+        check_options(&heading)?;
+        if heading.format != Format::Libsvm {
+            take_header(&mut pending, &mut heading)?;
+        }
+        let (heading, pending, ctx) = (Arc::new(heading), Some(pending), ctx.clone());
+        Ok(Self { heading, rows, pending, finished: false, consumed, size: None, ctx })
+    }
+
+    fn read(&mut self, bytes: usize) -> Result<Data> {
+        let mut records = self.pending.take().unwrap_or_default();
+        let mut sparse = SparseRows::default();
+        let (mut taken, mut checked) = (0, 0);
+        while taken < bytes && !self.finished {
+            let length = match &mut self.rows {
+                Rows::Delimited(rows) => rows.read(&mut records)?,
+                Rows::Libsvm(text) => libsvm::read(text, &mut records, &mut sparse)?,
+                Rows::Loaded => 0,
+            };
+            if self.heading.format == Format::Csv {
+                (checked..records.len()).try_for_each(|row| self.check_width(&records, row))?;
+            }
+            (taken, checked, self.finished) = (taken + length, records.len(), length == 0);
+            match self.size {
+                Some(size) => self
+                    .ctx
+                    .progress("reading", self.consumed.bytes() as f64 / size.max(1) as f64)?,
+                None => self.ctx.checkpoint()?,
+            }
+        }
+        let is_sparse = self.heading.format == Format::Libsvm;
+        let sparse = is_sparse.then(|| sparse.into_samples()).transpose()?;
+        Ok(Data { heading: self.heading.clone(), records, sparse })
+    }
+
+    /// A row may differ from the header only by empty cells and nameless columns at its end.
+    fn check_width(&self, records: &Records, row: usize) -> Result<()> {
+        let (record, names) = (records.get(row), &self.heading.names);
+        let fits = match names.get(record.len()..) {
+            Some(unreached) => unreached.iter().all(String::is_empty),
+            None => record.cells().skip(names.len()).all(str::is_empty),
+        };
+        if fits {
+            return Ok(());
+        }
+        let (found, expected) = (counted(record.len(), "cell"), counted(names.len(), "column"));
+        let cause = format!("the row has {found}, but the table has {expected}");
+        Err(Place::file(&self.heading.file).line(record.line).error(cause))
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Data>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.finished {
+            return None;
+        }
+        let chunk = self.read(CHUNK_BYTES);
+        self.finished |= chunk.is_err();
+        Some(chunk)
+    }
+}
+
+/// Works out which kind of text this is, and reads enough of a table to find its header.
+fn open_text(input: Bytes, heading: &mut Heading) -> Result<(Rows, Records)> {
+    let options = &heading.options;
+    let mut text = Text::new(&heading.file, input, options.encoding.as_deref())?;
+    let head = text.peek()?;
+    if head.lines().next().is_some_and(|line| line.contains('\0')) {
+        let cause = "this is not text (UTF-16 with no byte-order mark needs --encoding utf-16le)";
+        return Err(text.place().error(cause));
+    }
+    let must_be_table = options.delimiter.is_some() || options.no_header;
+    let is_libsvm = !must_be_table && libsvm::recognises(head);
+    heading.format = options.format.unwrap_or(if is_libsvm { Format::Libsvm } else { Format::Csv });
+    let mut records = Records::default();
+    if heading.format == Format::Libsvm {
+        return Ok((Rows::Libsvm(text), records));
+    }
+    let skip = options.skip.unwrap_or(0) as usize;
+    let skipped: usize = head.split_inclusive('\n').take(skip).map(str::len).sum();
+    let delimiter = options.delimiter.unwrap_or_else(|| delimited::sniff(&head[skipped..]));
+    heading.delimiter = Some(delimiter);
+    let mut rows = Delimited::new(text, delimiter);
+    let enough = skip.saturating_add(header::SEARCHED_ROWS);
+    while records.len() < enough && rows.read(&mut records)? > 0 {}
+    Ok((Rows::Delimited(Box::new(rows)), records))
+}
+
+/// Moves the header from `records` to `heading`, and drops what stands above it.
+fn take_header(records: &mut Records, heading: &mut Heading) -> Result<()> {
+    let start = match heading.options.skip {
+        Some(skip) => records.iter().take_while(|record| record.line <= skip).count(),
+        None if heading.options.no_header => 0,
+        None => header::find(records),
+    };
+    let Some(first) = records.iter().nth(start) else {
+        return Err(Place::file(&heading.file).error("there are no rows: the file is empty"));
+    };
+    if start > 0 && heading.options.skip.is_none() {
+        let line = first.line;
+        heading.notes.push(format!("took line {line} as the header; --skip chooses another"));
+    }
+    heading.names = match heading.options.no_header {
+        true => (1..=first.len()).map(|position| position.to_string()).collect(),
+        false => header::names(first),
+    };
+    records.keep(start + usize::from(!heading.options.no_header)..records.len());
+    Ok(())
+}
+
+fn check_options(heading: &Heading) -> Result<()> {
+    use Format::{Csv, Libsvm, Xlsx};
+    let options = &heading.options;
+    if options.delimiter.is_some_and(|byte| !byte.is_ascii() || b"\"\r\n".contains(&byte)) {
+        return Err(Error::Usage("--delimiter must be ASCII, and no quote or line end".into()));
+    }
+    let given: [(&str, bool, &[Format]); 7] = [
+        ("--encoding", options.encoding.is_some(), &[Csv, Libsvm]),
+        ("--delimiter", options.delimiter.is_some(), &[Csv]),
+        ("--skip", options.skip.is_some(), &[Csv, Xlsx]),
+        ("--no-header", options.no_header, &[Csv, Xlsx]),
+        ("--sheet", options.sheet.is_some(), &[Xlsx]),
+        ("--decimal", options.decimal.is_some(), &[Csv, Xlsx]),
+        ("--dates", options.dates.is_some(), &[Csv, Xlsx]),
+    ];
+    let kind = match heading.format {
+        Csv => "a CSV file",
+        Xlsx => "a workbook",
+        Libsvm => "a LIBSVM file",
+    };
+    match given.iter().find(|(_, is_given, fits)| *is_given && !fits.contains(&heading.format)) {
+        Some((option, ..)) => {
+            Err(Error::Usage(format!("{option} does not apply to {}, {kind}", heading.file)))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn too_large(place: Place) -> Error {
+    place.error("the data does not fit in memory")
+}

@@ -1,0 +1,127 @@
+//! Bytes as blocks of whole lines.
+
+use std::io::Read;
+
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr_iter, memrchr2};
+
+use super::source::{self, Bytes};
+use crate::{Error, Place, Result, limits};
+
+/// Small enough to stay in cache between reading and parsing.
+const BLOCK_BYTES: usize = 256 << 10;
+
+/// How much of the file its encoding is judged by.
+const ENCODING_SAMPLE_BYTES: usize = 4 << 20;
+
+/// Whole lines, each ending in `\n` whatever the file used.
+pub(super) struct Block {
+    pub text: String,
+    pub first_line: u64,
+}
+
+pub(super) struct Text {
+    file: String,
+    input: Bytes,
+    /// The start of a line whose end has not been read.
+    rest: Vec<u8>,
+    next_line: u64,
+    peeked: Option<Block>,
+}
+
+impl Text {
+    pub(super) fn new(file: &str, input: Bytes, encoding: Option<&str>) -> Result<Self> {
+        let (head, input) =
+            source::peek(input, ENCODING_SAMPLE_BYTES).map_err(|cause| Error::io(file, cause))?;
+        // The sample must not end inside a character.
+        let whole = match head.iter().rposition(u8::is_ascii) {
+            Some(last) if head.len() == ENCODING_SAMPLE_BYTES => &head[..last],
+            _ => &head,
+        };
+        let name = encoding.unwrap_or_else(|| csv_nose::detect_encoding(whole).name);
+        let encoding = Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+            Error::Usage(format!("{name:?} is not an encoding; try utf-8 or windows-1252"))
+        })?;
+        // UTF-8 passes through, so that a bad byte is reported and not replaced.
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(input);
+        let input = Box::new(decoded);
+        Ok(Self { file: file.into(), input, rest: Vec::new(), next_line: 1, peeked: None })
+    }
+
+    pub(super) fn place(&self) -> Place {
+        Place::file(&self.file)
+    }
+
+    /// The lines that [`next_block`](Self::next_block) will give next.
+    pub(super) fn peek(&mut self) -> Result<&str> {
+        self.peeked = self.next_block()?;
+        Ok(self.peeked.as_ref().map_or("", |block| &block.text))
+    }
+
+    pub(super) fn next_block(&mut self) -> Result<Option<Block>> {
+        if let Some(block) = self.peeked.take() {
+            return Ok(Some(block));
+        }
+        let mut bytes = self.read_lines()?;
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        unify_line_ends(&mut bytes);
+        let first_line = self.next_line;
+        let lines_in = |bytes: &[u8]| memchr_iter(b'\n', bytes).count() as u64;
+        self.next_line += lines_in(&bytes);
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let line = first_line + lines_in(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
+            self.place().line(line).error(
+                "this is not UTF-8 like the lines before it; \
+                 name the encoding, as in --encoding windows-1252",
+            )
+        })?;
+        Ok(Some(Block { text, first_line }))
+    }
+
+    fn read_lines(&mut self) -> Result<Vec<u8>> {
+        let mut bytes = std::mem::take(&mut self.rest);
+        while bytes.len() <= limits::LINE_BYTES {
+            let known = bytes.len().saturating_sub(1);
+            bytes.reserve(BLOCK_BYTES + 1);
+            let read = self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes);
+            if read.map_err(|cause| Error::io(&self.file, cause))? < BLOCK_BYTES {
+                if bytes.last().is_some_and(|&last| last != b'\n') {
+                    bytes.push(b'\n');
+                }
+                return Ok(bytes);
+            }
+            // A final `\r` may be half of a `\r\n`.
+            let searched = &bytes[known..];
+            let searched = searched.strip_suffix(b"\r").unwrap_or(searched);
+            if let Some(end) = memrchr2(b'\n', b'\r', searched) {
+                self.rest = bytes.split_off(known + end + 1);
+                return Ok(bytes);
+            }
+        }
+        let limit = limits::LINE_BYTES >> 20;
+        let cause = format!("the line is longer than the limit of {limit} MiB");
+        Err(self.place().line(self.next_line).error(cause))
+    }
+}
+
+/// Turns each `\r\n` and each lone `\r` into `\n`.
+fn unify_line_ends(bytes: &mut Vec<u8>) {
+    let (mut read, mut written) = (0, 0);
+    while let Some(length) = memchr(b'\r', &bytes[read..]) {
+        bytes.copy_within(read..read + length, written);
+        read += length + 1;
+        written += length;
+        if bytes.get(read) != Some(&b'\n') {
+            bytes[written] = b'\n';
+            written += 1;
+        }
+    }
+    bytes.drain(written..read);
+}
