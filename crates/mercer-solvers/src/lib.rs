@@ -18,6 +18,8 @@ pub mod landmark;
 pub mod linalg;
 pub mod logistic;
 mod loss;
+pub mod primal;
+pub mod representer;
 pub mod ridge;
 mod risk;
 pub mod spectrum;

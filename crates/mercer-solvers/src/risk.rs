@@ -242,7 +242,16 @@ pub(crate) fn crossing(
     Some([near, past])
 }
 
-/// Σ aᵢbᵢ.
-pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+/// How much of a Newton step to take, from the objective's derivative along it. It is 0 if the step
+/// leads uphill.
+pub(crate) fn step_length(derivative: impl Fn(f64) -> f64) -> f64 {
+    let (at_start, at_end) = (derivative(0.0), derivative(1.0));
+    // Near the minimum the whole step is right, and searching would only blur it.
+    if at_end.abs() <= 0.01 * at_start.abs() {
+        1.0
+    } else if at_start < 0.0 {
+        crossing(derivative, 0.0, 8f64.powi(-12), 12).map_or(1.0, |[short, _]| short)
+    } else {
+        0.0
+    }
 }

@@ -1,0 +1,133 @@
+//! A [`Risk`] minimised through the kernel alone.
+//!
+//! For λ > 0 the minimiser is w = Σ αᵢφ(xᵢ) (the representer theorem), which leaves
+//!
+//! ```text
+//! minimise over α and b   Σ cᵢ·ℓ(yᵢ, (Kα)ᵢ + b) + λαᵀKα
+//! ```
+//!
+//! If K is singular, α is not unique but w is. The α returned is the dual solution,
+//! αᵢ = −cᵢℓ′/(2λ), so it is 0 wherever the loss is flat.
+//!
+//! | The loss | The method |
+//! |---|---|
+//! | is [smooth](crate::ConvexLoss::is_smooth) | Newton's method, each step a [ridge](crate::ridge) problem |
+//! | is a [`Valley`](crate::Valley) | the box-constrained dual, by the SVM solver |
+//! | anything else | the method of multipliers around Newton's method |
+
+mod multipliers;
+mod newton;
+
+use mercer_core::{Context, DMatrix, Gram, Result, require};
+use mercer_simd::{add_scaled, dot};
+
+use crate::linalg::not_semidefinite;
+use crate::risk::Gap;
+use crate::{Minimum, Risk};
+
+/// Minimises `risk` for the symmetric, positive semidefinite matrix `gram`, until the duality gap is
+/// within `tolerance` of the objective, as a share of it.
+pub fn solve(gram: &dyn Gram, risk: &Risk<'_>, tolerance: f64, ctx: &Context) -> Result<Minimum> {
+    solve_from(None, gram, risk, tolerance, ctx)
+}
+
+/// Like [`solve`], starting from the answer to a similar problem on the same rows, such as the one
+/// for a larger λ.
+pub fn solve_from(
+    start: Option<&Minimum>,
+    gram: &dyn Gram,
+    risk: &Risk<'_>,
+    tolerance: f64,
+    ctx: &Context,
+) -> Result<Minimum> {
+    let task = Task::new(gram, risk, tolerance, ctx)?;
+    let start = match start {
+        Some(start) => {
+            require::one_per_row("starting coefficients", start.coefficients.len(), gram.nrows())?;
+            let intercept = if risk.intercept { start.intercept } else { 0.0 };
+            task.function(risk.feasible(&start.coefficients), intercept)?
+        }
+        None => task.function(vec![0.0; gram.nrows()], risk.best_constant())?,
+    };
+    let (method, (found, steps)) = if risk.loss.is_smooth() {
+        ("Newton's method", newton::minimise(&task, start)?)
+    } else {
+        ("the method of multipliers", multipliers::minimise(&task, start)?)
+    };
+    // Kα was built up step by step, and the certificate must not inherit its drift.
+    let found = task.function(found.alpha, found.intercept)?;
+    let report = task.gap(&found)?.report(method, steps, tolerance)?;
+    Ok(Minimum { coefficients: found.alpha, intercept: found.intercept, report })
+}
+
+struct Task<'a> {
+    gram: &'a dyn Gram,
+    risk: &'a Risk<'a>,
+    diagonal: Vec<f64>,
+    /// The size of the targets.
+    scale: f64,
+    tolerance: f64,
+    ctx: &'a Context,
+}
+
+/// f = Kα + b, or a change in it.
+struct Function {
+    alpha: Vec<f64>,
+    /// Kα.
+    inner: Vec<f64>,
+    intercept: f64,
+}
+
+impl<'a> Task<'a> {
+    fn new(gram: &'a dyn Gram, risk: &'a Risk, tolerance: f64, ctx: &'a Context) -> Result<Self> {
+        require::one_per_row("columns", gram.ncols(), gram.nrows())?;
+        risk.validate(gram.nrows(), tolerance)?;
+        let diagonal = gram.diagonal()?;
+        if diagonal.iter().any(|&value| value < 0.0) {
+            return Err(not_semidefinite());
+        }
+        Ok(Self { gram, risk, diagonal, scale: risk.scale(), tolerance, ctx })
+    }
+
+    fn function(&self, alpha: Vec<f64>, intercept: f64) -> Result<Function> {
+        let column = DMatrix::from_column_slice(alpha.len(), 1, &alpha);
+        let is_sparse = 2 * alpha.iter().filter(|&&alpha| alpha != 0.0).count() < alpha.len();
+        let inner = if is_sparse {
+            self.gram.multiply(&column)
+        } else {
+            self.gram.multiply_symmetric(&column)
+        };
+        let function = Function { alpha, inner: inner?.data.into(), intercept };
+        if function.sq_norm() < -1e-9 * self.sq_norm_bound(function.alpha.iter().copied()) {
+            return Err(not_semidefinite());
+        }
+        Ok(function)
+    }
+
+    fn gap(&self, function: &Function) -> Result<Gap> {
+        let dual = self.risk.feasible(&function.alpha);
+        let sq_distance = self.sq_norm_bound(function.alpha.iter().zip(&dual).map(|(a, b)| a - b));
+        self.risk.gap(&function.scores(), function.sq_norm(), &dual, sq_distance)
+    }
+
+    /// An upper bound on vᵀKv, by the triangle inequality.
+    fn sq_norm_bound(&self, v: impl Iterator<Item = f64>) -> f64 {
+        v.zip(&self.diagonal).map(|(v, k)| v.abs() * k.sqrt()).sum::<f64>().powi(2)
+    }
+}
+
+impl Function {
+    fn scores(&self) -> Vec<f64> {
+        self.inner.iter().map(|inner| inner + self.intercept).collect()
+    }
+
+    fn sq_norm(&self) -> f64 {
+        dot(&self.alpha, &self.inner)
+    }
+
+    fn advance(&mut self, length: f64, change: &Self) {
+        add_scaled(&mut self.alpha, length, &change.alpha);
+        add_scaled(&mut self.inner, length, &change.inner);
+        self.intercept += length * change.intercept;
+    }
+}
