@@ -23,6 +23,7 @@
 
 mod context;
 mod convert;
+mod dual;
 mod error;
 mod gram;
 mod pair;

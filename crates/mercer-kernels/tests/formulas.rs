@@ -3,7 +3,7 @@
 
 use std::f64::consts::PI;
 
-use mercer_core::{Points, Row, Side};
+use mercer_core::{Points, Row, Side, Tape};
 use mercer_kernels::*;
 
 // x·z = 4, ‖x‖² = 5, ‖z‖² = 8, ‖x − z‖² = 5 and ‖x − z‖₁ = 3.
@@ -22,6 +22,52 @@ fn check(kernel: impl Kernel, expected: f64) {
         (sparse - expected).abs() <= 1e-14 * expected.abs(),
         "sparse {sparse} is not {expected}"
     );
+    check_derivatives(kernel);
+}
+
+#[track_caller]
+fn check_derivatives(kernel: impl Kernel) {
+    let (tape, other) = (kernel.tape(), [0.3, 1.1, 0.7, 0.4]);
+    for (x, z) in [(X, Z), (X, X), (other, Z)] {
+        let value = |tape: Tape| Points::evaluate(&x, &z, |pair| tape.replay(pair)).unwrap();
+        for position in 0..tape.params().len() {
+            let nudged = |step: f64| {
+                let mut values: Vec<f64> = tape.params().iter().map(|param| param.value).collect();
+                values[position] *= step.exp();
+                value(tape.with_params(&values).unwrap())
+            };
+            let expected = (nudged(1e-6) - nudged(-1e-6)) / 2e-6;
+            let slope = value(tape.log_derivative(position, 4));
+            assert!(
+                (slope - expected).abs() <= 1e-7 * (1.0 + expected.abs()),
+                "{slope} is not {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn derivatives_pass_through_every_function_and_length_scale() -> Result<()> {
+    struct Everything;
+
+    impl Kernel for Everything {
+        fn formula<S: Scalar>(&self, pair: &impl Pair<S>) -> S {
+            let (a, b) = (S::param("a", 0.7), S::param("b", 1.3));
+            let (near, far) = (a.clone() * pair.l1_dist(), b.clone() + pair.dot());
+            near.clone().min(far.clone()).cos() * near.clone().max(far.clone()).ln()
+                + (near.clone() - far).abs()
+                + near.powf(b)
+                + pair.product(|x, z| a.clone() + x * z)
+        }
+    }
+
+    let lengths = [0.5, 1.0, 3.0, 2.0];
+    check_derivatives(Everything);
+    let others = Matern::new(1.5, 2.0)?.plus(Periodic::new(5.0, 3.0)?).plus(Anova::of_degree(2));
+    check_derivatives(
+        Everything.plus(others).with_length_scales(lengths)?.with_length_scales(lengths)?,
+    );
+    Ok(())
 }
 
 #[test]
