@@ -13,6 +13,7 @@
 mod elementary;
 mod level;
 mod line;
+mod mirror;
 mod product;
 mod program;
 mod slices;
@@ -21,6 +22,7 @@ pub mod tile;
 
 pub use level::{Level, level, levels, multiversion};
 pub use line::{LANES, Line, Real, Vector, aligned};
+pub use mirror::{STRIP, add_mirrored};
 pub use product::product;
 pub use program::{Program, Source, Tiles};
 pub use slices::{add_scaled, apply, cos, dot, exp, ln, sin, sq_dist, tanh};

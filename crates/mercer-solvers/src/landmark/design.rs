@@ -1,14 +1,15 @@
 //! The matrix Z = [φ(xᵢ), 1] of the data's features, as an operator.
 
-use mercer_core::{Context, DMatrix, Error, Gram, Result};
+use mercer_core::{Context, DMatrix, Error, Gram, Result, require};
 use mercer_simd::faer::MatRef;
-use mercer_simd::{product, threads};
+use mercer_simd::threads;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::Span;
-use crate::linalg::dense::{scale_rows, spans, view, view_mut};
-use crate::linalg::{Cholesky, Symmetric, times};
+use super::span::{Span, TILE};
+use crate::linalg::dense::{spans, tiles, view, view_mut, zeros};
+use crate::linalg::real::Routines;
+use crate::linalg::{Cholesky, Symmetric, rows_per_fill, times};
 
 /// The rows that are turned into features at once.
 const BATCH: usize = 1536;
@@ -32,8 +33,9 @@ impl<'a> Design<'a> {
         intercept: bool,
         ctx: &Context,
     ) -> Result<Self> {
-        let rank = span.require_rows(cross)? as f64;
-        let bytes = 8.0 * rank * (2.0 * rank + BATCH.min(cross.ncols()) as f64);
+        require::one_per_row("landmarks", cross.ncols(), span.dimension())?;
+        let rank = span.dimension() as f64;
+        let bytes = 8.0 * rank * (2.0 * rank + BATCH.min(cross.nrows()) as f64);
         ctx.afford(format_args!("a fit on {rank} landmarks"), bytes)?;
         Ok(Self { span, cross, constant: f64::from(intercept), ctx: ctx.clone() })
     }
@@ -41,8 +43,14 @@ impl<'a> Design<'a> {
     /// Z × point.
     pub fn scores(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
         let (coefficients, intercepts) = self.expand(point)?;
-        let mut scores = self.cross.multiply(&coefficients)?;
-        scores.column_iter_mut().zip(intercepts).for_each(|(mut f, b)| f.add_scalar_mut(b));
+        let (rank, count) = (self.span.dimension(), self.cross.nrows());
+        let mut scores = DMatrix::from_fn(count, point.ncols(), |_, j| intercepts[j]);
+        let jobs = tiles(view_mut(&mut scores), 2 * rows_per_fill(self.cross), point.ncols());
+        threads::for_each(&self.ctx, count * rank * self.cross.cost(), jobs, |(top, _, tile)| {
+            let block = self.block(&Vec::from_iter(top..top + tile.nrows()))?;
+            f64::matmul(tile, true, view(&block).transpose(), view(&coefficients), 1.0);
+            Ok(())
+        })?;
         Ok(scores)
     }
 
@@ -53,27 +61,26 @@ impl<'a> Design<'a> {
         point: &DMatrix<f64>,
         respond: &(dyn Fn(usize, &mut DMatrix<f64>) + Sync),
     ) -> Result<DMatrix<f64>> {
-        const TILE: usize = 64;
-        let (rank, count, outputs) = (self.span.dimension(), self.cross.ncols(), point.ncols());
-        let (coefficients, intercepts) = self.expand(point)?;
-        let landmarks: Vec<usize> = (0..rank).collect();
-        let jobs = spans(count, count.div_ceil(64).next_multiple_of(8 * TILE));
+        let (rank, count, outputs) = (self.span.dimension(), self.cross.nrows(), point.ncols());
+        let ((coefficients, intercepts), height) = (self.expand(point)?, rows_per_fill(self.cross));
+        let jobs = spans(count, count.div_ceil(64).next_multiple_of(16 * height));
         let work = count * rank * (self.cross.cost() + 2 * outputs);
         let parts = threads::map(&self.ctx, work, jobs, |(start, count)| {
             let (mut sums, mut buffer) =
-                (DMatrix::zeros(rank + 1, outputs), vec![0.0; TILE * rank]);
-            for (first, count) in spans(count, TILE).map(|(offset, count)| (start + offset, count))
+                (DMatrix::zeros(rank + 1, outputs), vec![0.0; height * rank]);
+            for (first, count) in
+                spans(count, height).map(|(offset, count)| (start + offset, count))
             {
-                self.ctx.checkpoint()?;
-                let samples: Vec<usize> = (first..first + count).collect();
-                self.cross.columns(&samples).fill(&landmarks, &mut buffer[..count * rank])?;
-                let block = MatRef::from_column_major_slice(&buffer[..count * rank], count, rank);
+                self.cross
+                    .fill(&Vec::from_iter(first..first + count), &mut buffer[..count * rank])?;
+                let block = MatRef::from_row_major_slice(&buffer[..count * rank], count, rank);
                 let mut scores = DMatrix::from_fn(count, outputs, |_, j| intercepts[j]);
-                product(view_mut(&mut scores), true, block, view(&coefficients), 1.0);
+                f64::matmul(view_mut(&mut scores), true, block, view(&coefficients), 1.0);
                 respond(first, &mut scores);
                 let pulled = view_mut(&mut sums).subrows_mut(0, rank);
-                product(pulled, true, block.transpose(), view(&scores), 1.0);
+                f64::matmul(pulled, true, block.transpose(), view(&scores), 1.0);
                 sums.set_row(rank, &(sums.row(rank) + scores.row_sum() * self.constant));
+                self.ctx.checkpoint()?;
             }
             Ok(sums)
         })?;
@@ -108,11 +115,23 @@ impl<'a> Design<'a> {
         let mut matrix = Symmetric::zeros(rank + 1);
         for (done, batch) in (0..).step_by(BATCH).zip(rows.chunks(BATCH)) {
             self.ctx.progress("preconditioning", done as f64 / rows.len() as f64)?;
-            let (samples, roots): (Vec<_>, Vec<_>) =
-                batch.iter().map(|&(i, w)| (i, w.sqrt())).unzip();
-            let mut features = self.span.features_of(self.cross, &samples, 1, &self.ctx)?;
-            features.column_mut(rank).fill(self.constant);
-            matrix.add_square_of(view(&scale_rows(features, &roots)).transpose(), &self.ctx)?;
+            let mut features = zeros(rank + 1, batch.len());
+            let jobs = tiles(view_mut(&mut features).subrows_mut(0, rank), rank.max(1), TILE);
+            threads::for_each(
+                &self.ctx,
+                batch.len() * rank * rank / 2,
+                jobs,
+                |(_, left, tile)| {
+                    let samples: Vec<usize> =
+                        batch[left..][..tile.ncols()].iter().map(|&(i, _)| i).collect();
+                    self.span.whiten(view(&self.block(&samples)?), tile, &self.ctx)
+                },
+            )?;
+            for (mut z, (_, weight)) in features.column_iter_mut().zip(batch) {
+                z[rank] = self.constant;
+                z *= weight.sqrt();
+            }
+            matrix.add_square(&features, &self.ctx)?;
         }
         Hessian::new(matrix, lambda, &self.ctx)
     }
@@ -129,6 +148,12 @@ impl<'a> Design<'a> {
             scores.row_iter().zip(weights).map(|(z, w)| w * z.norm_squared() / PROBES as f64);
         // A sample that the rough estimate missed can appear to carry more than all of a direction.
         Ok(shares.map(|share| share / (1.0 + share)).collect())
+    }
+
+    /// The kernel values of `samples`, one sample to a column.
+    fn block(&self, samples: &[usize]) -> Result<DMatrix<f64>> {
+        let mut block = zeros(self.span.dimension(), samples.len());
+        self.cross.fill(samples, block.as_mut_slice()).map(|()| block)
     }
 
     fn expand(&self, point: &DMatrix<f64>) -> Result<(DMatrix<f64>, Vec<f64>)> {

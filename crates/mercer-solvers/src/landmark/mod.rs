@@ -4,8 +4,8 @@
 //! k(x) holds its kernel values with the landmarks. A function w·φ + b has the norm ‖w‖ and the
 //! coefficients L⁻ᵀw. The features of the data are recomputed in every pass and never stored.
 //!
-//! Here a `cross` matrix has a row for each landmark that the [`Span`] keeps, and a column for
-//! each sample.
+//! Here a `cross` matrix has a row for each sample, and a column for each landmark that the
+//! [`Span`] keeps.
 
 mod design;
 mod moments;
@@ -31,7 +31,7 @@ pub fn ridge(
     ctx: &Context,
 ) -> Result<Solution> {
     const LIMIT: u64 = 500;
-    problem.check(cross.ncols())?;
+    problem.check(cross.nrows())?;
     require::positive("tolerance", tolerance)?;
     let Problem { weights, lambda, intercept, .. } = *problem;
     let (design, targets) = (Design::new(span, cross, intercept, ctx)?, Targets::new(problem));

@@ -2,16 +2,22 @@
 
 use mercer_core::{Context, DMatrix, Error, Gram, Result, require};
 use mercer_simd::faer::reborrow::ReborrowMut;
+use mercer_simd::faer::{MatMut, MatRef};
 use mercer_simd::threads;
 
-use crate::linalg::dense::{add_product, product, scale_rows, spans, tiles, view, view_mut, zeros};
+use crate::linalg::dense::{product, scale_rows, spans, tiles, view, view_mut, zeros};
+use crate::linalg::real::Routines;
 use crate::linalg::{PivotedCholesky, Pivoting, Symmetric, symmetric_eigen, transpose_times};
+
+/// The samples whose features one task computes.
+pub(super) const TILE: usize = 384;
 
 /// The Nyström feature map φ(x) = Wk(x), where WᵀW is the pseudo-inverse of the landmarks' matrix.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Span {
     kept: Vec<usize>,
     whitening: DMatrix<f64>,
+    is_triangular: bool,
     /// The kernel of each kept landmark with itself.
     diagonal: Vec<f64>,
 }
@@ -37,7 +43,12 @@ impl Span {
         let half = product(view(&vectors).transpose(), view(&factor).transpose(), ctx)?;
         let half = scale_rows(half, &powers);
         let (kept, diagonal) = ((0..gram.nrows()).collect(), gram.diagonal()?);
-        Ok(Self { kept, whitening: transpose_times(&half, &half, ctx)?, diagonal })
+        Ok(Self {
+            kept,
+            whitening: transpose_times(&half, &half, ctx)?,
+            is_triangular: false,
+            diagonal,
+        })
     }
 
     /// The span with a known W, which has a column for each landmark, and the kernel of each with
@@ -49,7 +60,9 @@ impl Span {
                 "a Nyström map needs a finite matrix with a row and a column for each landmark";
             return Err(Error::Data(rule.into()));
         }
-        Ok(Self { kept: (0..diagonal.len()).collect(), whitening, diagonal })
+        let is_triangular =
+            (0..diagonal.len()).all(|j| whitening.view((0, j), (j, 1)).amax() == 0.0);
+        Ok(Self { kept: (0..diagonal.len()).collect(), whitening, is_triangular, diagonal })
     }
 
     pub(crate) fn of_pivots(
@@ -59,7 +72,7 @@ impl Span {
     ) -> Result<Self> {
         let (kept, whitening) = (pivoted.pivots.clone(), pivoted.triangle().inverse_factor(ctx)?);
         let diagonal = kept.iter().map(|&row| gram.entry(row, row)).collect::<Result<_>>()?;
-        Ok(Self { kept, whitening, diagonal })
+        Ok(Self { kept, whitening, is_triangular: true, diagonal })
     }
 
     fn with_factor(gram: &dyn Gram, ctx: &Context) -> Result<(Self, DMatrix<f64>)> {
@@ -87,9 +100,24 @@ impl Span {
         &self.whitening
     }
 
-    /// The features of the columns of `cross`, a sample to a row.
-    pub fn features(&self, cross: &dyn Gram, ctx: &Context) -> Result<DMatrix<f64>> {
-        self.features_of(cross, &(0..cross.ncols()).collect::<Vec<_>>(), 0, ctx)
+    /// The features of some samples, one to a row. Unlike a fit's, this matrix has a row for each
+    /// landmark and a column for each sample, as it does when a model predicts.
+    pub fn features(&self, landmarks_by_samples: &dyn Gram, ctx: &Context) -> Result<DMatrix<f64>> {
+        let (rank, count) = (self.dimension(), landmarks_by_samples.ncols());
+        require::one_per_row("landmarks", rank, landmarks_by_samples.nrows())?;
+        ctx.afford(
+            format_args!("a table of {count} × {rank} features"),
+            8.0 * count as f64 * rank as f64,
+        )?;
+        let (mut features, landmarks) = (zeros(count, rank), Vec::from_iter(0..rank));
+        let jobs = tiles(view_mut(&mut features), TILE, rank.max(1));
+        threads::for_each(ctx, count * rank * rank / 2, jobs, |(top, _, tile)| {
+            let (mut block, samples) =
+                (zeros(tile.nrows(), rank), Vec::from_iter(top..top + tile.nrows()));
+            landmarks_by_samples.columns(&samples).fill(&landmarks, block.as_mut_slice())?;
+            self.whiten(view(&block).transpose(), tile.transpose_mut(), ctx)
+        })?;
+        Ok(features)
     }
 
     /// The coefficients Wᵀw of the landmarks in the functions w·φ, for each column w.
@@ -97,38 +125,26 @@ impl Span {
         transpose_times(&self.whitening, weights, ctx)
     }
 
-    /// The features of some columns, followed by `spare` columns of zeros.
-    pub(crate) fn features_of(
+    /// Adds W × `values` to `out`, on this thread.
+    pub(super) fn whiten(
         &self,
-        cross: &dyn Gram,
-        samples: &[usize],
-        spare: usize,
+        values: MatRef<f64>,
+        mut out: MatMut<f64>,
         ctx: &Context,
-    ) -> Result<DMatrix<f64>> {
-        let rank = self.require_rows(cross)?;
-        let landmarks: Vec<usize> = (0..rank).collect();
-        // A triangular W ends early for its first features, which halves the work.
-        let depth = |(top, height)| {
-            let is_used = |&k: &usize| self.whitening.view((top, k), (height, 1)).amax() != 0.0;
-            (top, height, (0..rank).rfind(is_used).map_or(0, |last| last + 1))
-        };
-        let groups: Vec<_> = spans(rank, 128).map(depth).collect();
-        let mut features = zeros(samples.len(), rank + spare);
-        let jobs = tiles(view_mut(&mut features).subcols_mut(0, rank), 384, rank.max(1));
-        let serial = ctx.clone().with_threads(1);
-        let work = samples.len() * rank * (rank / 2 + cross.cost());
-        threads::for_each(ctx, work, jobs, |(top, _, mut tile)| {
-            let mut block = zeros(tile.nrows(), rank);
-            cross
-                .columns(&samples[top..top + tile.nrows()])
-                .fill(&landmarks, block.as_mut_slice())?;
-            groups.iter().try_for_each(|&(first, count, depth)| {
-                let map = view(&self.whitening).submatrix(first, 0, count, depth).transpose();
-                let out = tile.rb_mut().subcols_mut(first, count);
-                add_product(out, view(&block).subcols(0, depth), map, 1.0, &serial)
-            })
-        })?;
-        Ok(features)
+    ) -> Result<()> {
+        let rank = self.dimension();
+        spans(rank, 96).try_for_each(|(top, height)| {
+            let depth = if self.is_triangular { top + height } else { rank };
+            let map = view(&self.whitening).submatrix(top, 0, height, depth);
+            f64::matmul(
+                out.rb_mut().subrows_mut(top, height),
+                true,
+                map,
+                values.subrows(0, depth),
+                1.0,
+            );
+            ctx.checkpoint()
+        })
     }
 
     /// How far rounding the kernel values moves a function with these coefficients.
@@ -136,10 +152,5 @@ impl Span {
         let typical = self.diagonal.iter().sum::<f64>() / self.diagonal.len().max(1) as f64;
         let squares = coefficients.iter().zip(&self.diagonal).map(|(c, k)| c * c * k);
         f64::EPSILON * (typical * squares.sum::<f64>()).sqrt()
-    }
-
-    pub(super) fn require_rows(&self, cross: &dyn Gram) -> Result<usize> {
-        require::one_per_row("landmarks", self.dimension(), cross.nrows())?;
-        Ok(self.dimension())
     }
 }

@@ -44,7 +44,7 @@ pub(crate) fn add_product<T: Real>(
         let (a, b) = (a.subrows(top, tile.nrows()), b.subcols(left, tile.ncols()));
         for (start, count) in spans(depth, DEPTH) {
             ctx.checkpoint()?;
-            T::product(
+            T::matmul(
                 tile.rb_mut(),
                 true,
                 a.subcols(start, count),
@@ -128,10 +128,6 @@ impl<T: Real> Narrowed<T> {
         MatMut::from_column_major_slice_mut(&mut self.values, self.nrows, self.units.len())
     }
 
-    pub fn units(&self) -> &[f64] {
-        &self.units
-    }
-
     /// The vectors in their first units again, times `factor`.
     pub fn widen(&self, factor: f64) -> DMatrix<f64> {
         DMatrix::from_fn(self.nrows, self.units.len(), |i, j| {
@@ -143,5 +139,5 @@ impl<T: Real> Narrowed<T> {
 /// `value` in precision `T`, or 0 if it is negligible beside 1.
 #[inline]
 pub(crate) fn flushed<T: Real>(value: f64) -> T {
-    T::narrow(if value.abs() < T::NEGLIGIBLE { 0.0 } else { value })
+    T::of(if value.abs() < T::NEGLIGIBLE { 0.0 } else { value })
 }

@@ -8,7 +8,7 @@ mod conjugate;
 pub(crate) mod dense;
 mod eigen;
 mod pivoted;
-mod real;
+pub(crate) mod real;
 mod symmetric;
 
 pub use cholesky::Cholesky;
@@ -20,3 +20,4 @@ pub use pivoted::{PivotedCholesky, Pivoting};
 pub(crate) use pivoted::{not_semidefinite, preconditioner_rank};
 pub use real::Real;
 pub use symmetric::Symmetric;
+pub(crate) use symmetric::rows_per_fill;

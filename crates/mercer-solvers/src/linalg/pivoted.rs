@@ -151,7 +151,7 @@ impl PivotedCholesky {
                 block.column_mut(at).unscale_mut(left.sqrt());
                 let (done, later) = view_mut(&mut block).get_mut(at.., ..).split_at_col_mut(at + 1);
                 let column = done.rb().submatrix(1, at, count - at - 1, 1);
-                f64::product(later.get_mut(1.., ..), true, column, column.transpose(), -1.0);
+                f64::matmul(later.get_mut(1.., ..), true, column, column.transpose(), -1.0);
             }
             if kept.len() == room {
                 break;
@@ -185,7 +185,7 @@ impl PivotedCholesky {
                 column.iter_mut().zip(&scales[top..]).for_each(|(k, s)| *k *= s * scales[pivot]);
             }
             let old = old.subrows(top, tile.nrows());
-            f64::product(tile.rb_mut(), true, old, view(&known).transpose(), -1.0);
+            f64::matmul(tile.rb_mut(), true, old, view(&known).transpose(), -1.0);
             f64::solve_lower(view(corner), tile.rb_mut().transpose_mut());
             let mut squares = vec![0.0; unexplained.len()];
             for column in tile.col_iter_mut() {

@@ -1,13 +1,12 @@
 //! The two precisions, and faer's routines in each. They are slow to compile, so they are
 //! instantiated here alone.
 
-use std::ops::{AddAssign, Neg};
+use std::ops::{AddAssign, Mul};
 
 use mercer_simd::faer::dyn_stack::{MemBuffer, MemStack};
 use mercer_simd::faer::linalg::cholesky::llt::factor as llt;
 use mercer_simd::faer::linalg::matmul::triangular::{self, BlockStructure};
 use mercer_simd::faer::linalg::triangular_solve::solve_lower_triangular_in_place;
-use mercer_simd::faer::traits::RealField;
 use mercer_simd::faer::{Accum, MatMut, MatRef, Par};
 
 /// `f64`, or `f32` where the result only steers a computation that is checked in `f64`.
@@ -17,18 +16,13 @@ impl Real for f32 {}
 impl Real for f64 {}
 
 /// Sequential routines on one tile.
-pub trait Routines:
-    RealField + Copy + Into<f64> + AddAssign + Neg<Output = Self> + 'static
-{
+pub trait Routines: mercer_simd::Real + AddAssign + Mul<Output = Self> {
     /// Beside 1, a magnitude that changes no digit but whose square is still a normal number.
     /// Decaying kernels are full of smaller ones, and subnormal products are very slow.
     const NEGLIGIBLE: f64;
 
-    /// The nearest value.
-    fn narrow(value: f64) -> Self;
-
     /// out = scale·ab, plus out itself if `add`.
-    fn product(out: MatMut<Self>, add: bool, a: MatRef<Self>, b: MatRef<Self>, scale: f64);
+    fn matmul(out: MatMut<Self>, add: bool, a: MatRef<Self>, b: MatRef<Self>, scale: f64);
 
     /// The lower triangle of out += scale·aaᵀ.
     fn add_square(out: MatMut<Self>, a: MatRef<Self>, scale: f64);
@@ -45,12 +39,7 @@ macro_rules! routines {
         impl Routines for $float {
             const NEGLIGIBLE: f64 = $negligible;
 
-            #[inline]
-            fn narrow(value: f64) -> Self {
-                value as $float
-            }
-
-            fn product(out: MatMut<Self>, add: bool, a: MatRef<Self>, b: MatRef<Self>, scale: f64) {
+            fn matmul(out: MatMut<Self>, add: bool, a: MatRef<Self>, b: MatRef<Self>, scale: f64) {
                 mercer_simd::product(out, add, a, b, scale as $float);
             }
 

@@ -1,12 +1,11 @@
 //! A stored symmetric matrix.
 
 use mercer_core::{Context, DMatrix, Gram, Result, require};
-use mercer_simd::faer::reborrow::{IntoConst, ReborrowMut};
-use mercer_simd::faer::{MatMut, MatRef};
-use mercer_simd::{dot, multiversion, threads};
+use mercer_simd::faer::{ColMut, ColRef, MatMut, MatRef};
+use mercer_simd::{STRIP, add_mirrored, add_scaled, aligned, dot, level, multiversion, threads};
 
 use super::Real;
-use super::dense::{Narrowed, flushed, spans, tiles, unit_near, view};
+use super::dense::{flushed, spans, tiles, unit_near, view};
 
 /// The number of columns in a panel: deep enough for products to run at full speed.
 pub(super) const WIDTH: usize = 256;
@@ -38,7 +37,7 @@ impl<T: Real> Symmetric<T> {
     /// The zero matrix.
     pub fn zeros(size: usize) -> Self {
         let panel = |(start, width)| {
-            let values = vec![T::narrow(0.0); (size - start) * width];
+            let values = vec![T::of(0.0); (size - start) * width];
             Panel { start, width, values }
         };
         Self { size, unit: 1.0, panels: spans(size, WIDTH).map(panel).collect() }
@@ -119,7 +118,7 @@ impl<T: Real> Symmetric<T> {
         for Panel { start, width, values } in &mut self.panels {
             let diagonal = values.iter_mut().step_by(self.size - *start + 1);
             for (i, value) in (*start..*start + *width).zip(diagonal) {
-                *value += T::narrow(amount(i) / self.unit);
+                *value += T::of(amount(i) / self.unit);
             }
         }
     }
@@ -128,21 +127,32 @@ impl<T: Real> Symmetric<T> {
     pub fn multiply(&self, vectors: &DMatrix<f64>, ctx: &Context) -> Result<DMatrix<f64>> {
         let (size, count) = (self.size, vectors.ncols());
         require::one_per_row("values in each vector", vectors.nrows(), size)?;
-        let mut narrowed = Narrowed::<T>::new(vectors);
-        let units: Vec<f64> = narrowed.units().iter().map(|unit| unit * self.unit).collect();
-        let x = narrowed.view_mut().into_const();
-        let work = size * size * count.max(8);
-        let parts = threads::map(ctx, work, &self.panels, |panel: &Panel<T>| {
-            Ok(panel.multiply(x.subrows(panel.start, size - panel.start)))
-        })?;
-        let mut product = DMatrix::zeros(size, count);
-        for (part, Panel { start, .. }) in parts.iter().zip(&self.panels) {
-            let sums = product.as_mut_slice().chunks_mut(size);
-            for ((sums, part), unit) in sums.zip(part.chunks(size - start)).zip(&units) {
-                sums[*start..].iter_mut().zip(part).for_each(|(sum, &v)| *sum += v.into() * unit);
-            }
+        let stride =
+            if count == 1 { 1 } else { count.max(1).next_multiple_of(64 / size_of::<T>()) };
+        let units: Vec<f64> =
+            vectors.column_iter().map(|vector| unit_near(vector.amax())).collect();
+        let mut storage = Vec::new();
+        let x = aligned::<T>(&mut storage, size * stride);
+        for (j, vector) in vectors.column_iter().enumerate() {
+            let places = x[j..].iter_mut().step_by(stride);
+            places.zip(&vector).for_each(|(x, value)| *x = flushed(value / units[j]));
         }
-        Ok(product)
+        // Each job takes every twelfth panel, so the jobs are alike and their sums are few.
+        let (x, jobs) = (&*x, self.panels.len().min(12));
+        let parts = threads::map(ctx, size * size * count.max(8), 0..jobs, |job| {
+            let mut storage = Vec::new();
+            for panel in self.panels[job..].iter().step_by(jobs) {
+                let (y, first) = (aligned::<T>(&mut storage, x.len()), panel.start * stride);
+                panel.multiply((count, stride), &x[first..], &mut y[first..]);
+                ctx.checkpoint()?;
+            }
+            Ok(storage)
+        })?;
+        let mut sums = vec![0.0; x.len()];
+        for mut part in parts {
+            add_scaled(&mut sums, self.unit, aligned::<T>(&mut part, x.len()));
+        }
+        Ok(DMatrix::from_fn(size, count, |i, j| sums[i * stride + j] * units[j]))
     }
 }
 
@@ -206,28 +216,43 @@ impl<T: Real> Panel<T> {
         MatMut::from_column_major_slice_mut(&mut self.values, height, self.width)
     }
 
-    /// What this panel and its mirror image add to the product with x.
-    fn multiply(&self, x: MatRef<T>) -> Vec<T> {
-        let mut sums = vec![T::narrow(0.0); x.nrows() * x.ncols()];
-        let mut out = MatMut::from_column_major_slice_mut(&mut sums, x.nrows(), x.ncols());
-        // A strip is read twice, so it is narrow enough to be in cache the second time.
-        let strip_width = if x.ncols() == 1 { 8 } else { 64 };
-        let mut corner = vec![T::narrow(0.0); strip_width * strip_width];
-        let panel = self.view();
-        for (left, width) in spans(self.width, strip_width) {
-            let (top, end) = (left..left + width, left + width);
-            for (at, value) in corner[..width * width].iter_mut().enumerate() {
-                let (i, j) = (left + at % width, left + at / width);
-                *value = panel[(i.max(j), i.min(j))];
+    /// Adds to y the product of this panel and its mirror image with x. Both start at the panel's
+    /// first row, and are laid out as for [`add_mirrored`] unless they are single vectors.
+    fn multiply(&self, (count, stride): (usize, usize), x: &[T], y: &mut [T]) {
+        /// Rows of x and y that stay in cache while every strip passes over them.
+        const DEPTH: usize = 2048;
+        let (panel, height) = (self.view(), x.len() / stride);
+        for (top, depth) in spans(height, DEPTH) {
+            for (left, width) in spans(self.width, STRIP) {
+                let (end, bottom) = (left + width, top + depth);
+                for (i, j) in
+                    (left..end).flat_map(|i| (left..end).map(move |j| (i, j))).filter(|_| top == 0)
+                {
+                    let (x, y) = (&x[j * stride..][..count], &mut y[i * stride..][..count]);
+                    y.iter_mut().zip(x).for_each(|(y, &x)| *y += panel[(i.max(j), i.min(j))] * x);
+                }
+                // Only the matrix's last strip is short, and nothing lies below that one.
+                let top = top.max(end);
+                if top == bottom {
+                    continue;
+                }
+                let (own, rest) = (left * stride..end * stride, top * stride..bottom * stride);
+                let (above, below) = y[..rest.end].split_at_mut(rest.start);
+                let (x, y) = ([&x[own.clone()], &x[rest]], [&mut above[own], below]);
+                if count > 1 {
+                    let column = |j| &self.values[(left + j) * height..][top..bottom];
+                    add_mirrored(level(), std::array::from_fn(column), (count, stride), x, y);
+                } else {
+                    let strip = panel.get(top..bottom, left..end);
+                    for ((matrix, x), y) in
+                        [(strip.transpose(), x[1]), (strip, x[0])].into_iter().zip(y)
+                    {
+                        let y = ColMut::from_slice_mut(y).as_mat_mut();
+                        T::matmul(y, true, matrix, ColRef::from_slice(x).as_mat(), 1.0);
+                    }
+                }
             }
-            let corner = MatRef::from_column_major_slice(&corner[..width * width], width, width);
-            let (below, own) = (panel.get(end.., top.clone()), x.get(top.clone(), ..));
-            T::product(out.rb_mut().get_mut(top.clone(), ..), true, corner, own, 1.0);
-            T::product(out.rb_mut().get_mut(end.., ..), true, below, own, 1.0);
-            let mirror = below.transpose();
-            T::product(out.rb_mut().get_mut(top, ..), true, mirror, x.get(end.., ..), 1.0);
         }
-        sums
     }
 }
 
@@ -252,13 +277,13 @@ pub(super) fn update<T: Real>(
         if top == left {
             T::add_square(tile, rows, scale);
         } else {
-            T::product(tile, true, rows, columns.transpose(), scale);
+            T::matmul(tile, true, rows, columns.transpose(), scale);
         }
         Ok(())
     })
 }
 
 /// Few rows stay in cache, but wide data needs many for its product to run at full speed.
-fn rows_per_fill(gram: &dyn Gram) -> usize {
-    (gram.cost() / 2).next_power_of_two().clamp(16, 128)
+pub(crate) fn rows_per_fill(gram: &dyn Gram) -> usize {
+    (gram.cost() / 32).clamp(1, 8) * 24
 }

@@ -45,7 +45,7 @@ pub fn solve_in_span(
     problem: &Problem,
     ctx: &Context,
 ) -> Result<Solution> {
-    let outputs = problem.outputs(cross.ncols())?;
+    let outputs = problem.outputs(cross.nrows())?;
     newton(&InSpan::new(span, cross, problem, ctx)?, problem, outputs, ctx)
 }
 

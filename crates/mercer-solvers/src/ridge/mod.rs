@@ -111,7 +111,7 @@ fn least_norm(gram: &dyn Gram, problem: &Problem, ctx: &Context) -> Result<Solut
         return Err(singular(0.0));
     }
     let span = Span::of_pivots(gram, &pivoted, ctx)?;
-    let cross = gram.restrict(span.kept(), &(0..size).collect::<Vec<_>>());
+    let cross = gram.columns(span.kept());
     let mut solution = landmark::ridge(&span, &*cross, problem, 1e-9, ctx)?;
     let mut coefficients = DMatrix::zeros(size, problem.targets.ncols());
     for (&row, values) in span.kept().iter().zip(solution.coefficients.row_iter()) {

@@ -38,7 +38,7 @@ pub fn principal_components(
     };
     let afford =
         |dimension| ctx.afford(format_args!("an exact fit of {size} rows"), bytes(dimension));
-    let width = (count + 2).next_multiple_of(4).min(64);
+    let width = count.next_multiple_of(8).min(64);
     afford(2 * count + 4 * width)?;
 
     let weights = DVector::from_column_slice(weights);
@@ -54,8 +54,7 @@ pub fn principal_components(
         vectors.ger(-1.0, &constant, &vectors.tr_mul(&constant), 1.0);
         vectors
     };
-    let is_dear = gram.cost() > 8 * width;
-    let weighted = super::operator(gram, scales.as_slice(), is_dear, bytes(20 * count), ctx)?;
+    let weighted = super::operator(gram, scales.as_slice(), bytes(20 * count), ctx)?;
     let multiply = |vectors: &DMatrix<f64>| Ok(centre(weighted(&centre(vectors.clone()))?) / unit);
 
     let (mut lanczos, mut next_check) = (Lanczos::new(size, width, ctx)?, 2 * count);

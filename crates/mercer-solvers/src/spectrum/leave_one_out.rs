@@ -30,7 +30,7 @@ pub fn leave_one_out(
     ctx.afford(format_args!("leaving one out of {size} rows"), bytes)?;
 
     let scales: Vec<f64> = problem.weights.iter().map(|weight| weight.sqrt()).collect();
-    let multiply = super::operator(gram, &scales, true, bytes, ctx)?;
+    let multiply = super::operator(gram, &scales, bytes, ctx)?;
     let mut lanczos = Lanczos::new(size, 48, ctx)?;
     while lanczos.dimension() < size {
         ctx.progress("factoring", lanczos.dimension() as f64 / size as f64)?;

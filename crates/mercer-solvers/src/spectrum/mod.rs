@@ -12,15 +12,14 @@ pub use self::leave_one_out::leave_one_out;
 use crate::linalg::dense::scale_rows;
 use crate::linalg::{Operator, Symmetric};
 
-/// Multiplies by SKS, from a stored copy if that is `worthwhile` and leaves `spare` bytes.
+/// Multiplies by SKS, from a stored copy if that leaves `spare` bytes.
 fn operator<'a>(
     gram: &'a dyn Gram,
     scales: &'a [f64],
-    worthwhile: bool,
     spare: f64,
     ctx: &'a Context,
 ) -> Result<Operator<'a>> {
-    if worthwhile && Symmetric::<f64>::bytes(scales.len()) + spare <= ctx.memory() as f64 {
+    if Symmetric::<f64>::bytes(scales.len()) + spare <= ctx.memory() as f64 {
         let matrix = Symmetric::<f64>::from_gram(gram, scales, 0.0, ctx)?;
         return Ok(Box::new(move |vectors| matrix.multiply(vectors, ctx)));
     }

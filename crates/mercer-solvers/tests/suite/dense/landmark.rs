@@ -30,7 +30,8 @@ fn iterating_agrees_with_the_normal_equations() {
 
             let problem = Problem { targets: &targets, weights: &weights, lambda: 0.01, intercept };
             let fit = |threads| {
-                ridge(&span, &cross, &problem, 1e-9, &ctx().with_threads(threads)).unwrap()
+                ridge(&span, &cross.transpose(), &problem, 1e-9, &ctx().with_threads(threads))
+                    .unwrap()
             };
             let (iterated, direct) = (fit(1), moments.solve(0.01, intercept, &ctx()).unwrap());
             assert_eq!(iterated, fit(3));

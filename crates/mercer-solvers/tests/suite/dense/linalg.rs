@@ -9,7 +9,7 @@ use super::*;
 #[test]
 fn stored_matrices_multiply_and_solve_in_both_precisions() {
     // The scale of the last is far outside the range of f32.
-    for (size, count, scale) in [(1, 1, 1.0), (7, 3, 1.0), (256, 1, 1.0), (523, 2, 1e60)] {
+    for (size, count, scale) in [(1, 1, 1.0), (7, 3, 1.0), (264, 19, 1.0), (523, 1, 1e60)] {
         let (gram, x) = (random_gram(size, 1) * scale, random(size, count, 2) / scale);
         let scales = weights(size, 3);
         let plain =
@@ -81,4 +81,13 @@ fn tiled_products_match_the_plain_one_and_can_be_cancelled() {
     assert!(times(&a, &a, &ctx()).is_err());
     let cancelled = ctx().with_monitor(Arc::new(AtomicBool::new(true)));
     assert_eq!(times(&a, &b, &cancelled), Err(Error::Cancelled));
+}
+
+#[test]
+fn a_matrix_taller_than_the_cache_blocks_multiplies() {
+    let (left, x) = (random(2101, 1, 8), random(2101, 3, 9));
+    let matrix = Symmetric::<f64>::from_fn(2101, |i, j| left[i] * left[j]);
+    for x in [x.columns(0, 1).into_owned(), x] {
+        assert_close(&matrix.multiply(&x, &ctx()).unwrap(), &(&left * left.tr_mul(&x)), 1e-12);
+    }
 }

@@ -35,7 +35,8 @@ fn the_optimality_conditions_hold_and_a_full_span_agrees() {
                 fit.intercepts[0] == 0.0
             });
 
-            let spanned = logistic::solve_in_span(&span, &cross, &problem, &ctx()).unwrap();
+            let spanned =
+                logistic::solve_in_span(&span, &cross.transpose(), &problem, &ctx()).unwrap();
             assert_close(&values(&cross, &spanned), &scores, 1e-6);
         }
     }
