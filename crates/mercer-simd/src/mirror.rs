@@ -53,7 +53,7 @@ pub fn add_mirrored<T: Real>(
                 }
                 sum.store_slice(y);
             }
-            for (j, sum) in sums.into_iter().enumerate() {
+            for (j, sum) in sums.iter().enumerate() {
                 sum.store_slice(&mut own_y[j * stride + lane..][..len]);
             }
         }

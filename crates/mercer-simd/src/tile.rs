@@ -329,8 +329,9 @@ fn dense_block<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
                 }
             }
         }
-        for (line, sums) in out.iter_mut().zip(sums) {
-            for (index, sum) in sums.into_iter().enumerate() {
+        // By reference: an array iterated by value is copied through the stack, which stalls.
+        for (line, sums) in out.iter_mut().zip(&sums) {
+            for (index, &sum) in sums.iter().enumerate() {
                 line.store::<S>(strip * VECTORS + index, sum);
             }
         }
