@@ -222,7 +222,7 @@ impl<T: Real> Panel<T> {
         /// Rows of x and y that stay in cache while every strip passes over them.
         const DEPTH: usize = 2048;
         let (panel, height) = (self.view(), x.len() / stride);
-        for (top, depth) in spans(height, DEPTH) {
+        for (top, depth) in spans(height, if count == 1 { height } else { DEPTH }) {
             for (left, width) in spans(self.width, STRIP) {
                 let (end, bottom) = (left + width, top + depth);
                 for (i, j) in
