@@ -119,6 +119,11 @@ pub struct Draft<'a> {
     pub error: f64,
 }
 
+impl Draft<'_> {
+    /// Up to this many rows, a draft saves less than it costs to set up and confirm.
+    pub const WORTHWHILE: usize = 256;
+}
+
 impl Term {
     /// The terms of one vector, from rows and their weights. Zero weights are left out.
     pub fn of_vector(weights: impl IntoIterator<Item = (usize, f64)>) -> Vec<Self> {

@@ -66,7 +66,10 @@ impl Writer<'_> {
                     Binary::Mul => Operator::Mul,
                     Binary::Div => Operator::Div,
                     _ => {
-                        return Ok(call(binary_name(*function).unwrap_or_default(), [at(a), at(b)]));
+                        return Ok(call(
+                            binary_name(*function).unwrap_or_default(),
+                            [at(a), at(b)],
+                        ));
                     }
                 };
                 Kind::Operations(at(a).into(), vec![(operator, at(b))]).into()

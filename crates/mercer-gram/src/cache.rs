@@ -22,14 +22,13 @@ pub struct RowCache<'a> {
     groups: &'a [Vec<usize>],
     /// For each group, the draft of every row against it.
     drafts: Vec<Box<dyn Gram + 'a>>,
-    draft: &'a Draft<'a>,
+    draft: Option<&'a Draft<'a>>,
     store: Mutex<Store>,
     context: Context,
 }
 
-/// The square matrix of some groups of a [`RowCache`], one after another. Its
-/// [`draft`](Gram::draft) goes through the cache.
-pub struct CachedGram<'a> {
+struct CachedGram<'a> {
+    draft: &'a Draft<'a>,
     cache: &'a RowCache<'a>,
     groups: Vec<usize>,
     points: Vec<usize>,
@@ -52,32 +51,45 @@ struct Store {
     bytes: usize,
 }
 
-impl<'a> RowCache<'a> {
-    /// Whether the values of `gram` cost enough to be worth keeping.
-    pub fn pays(gram: &dyn Gram) -> bool {
-        gram.cost() >= DEAR
-    }
-
-    /// An empty cache of `draft`, which is the draft of `exact`. No point may be in two `groups`.
-    pub fn new(
-        exact: &'a dyn Gram,
-        draft: &'a Draft<'a>,
-        groups: &'a [Vec<usize>],
+impl RowCache<'_> {
+    /// Runs `work` with an empty cache of `gram`, or, if its values are cheap or it has no draft,
+    /// with one that keeps nothing. No point may be in two `groups`.
+    pub fn with<R>(
+        gram: &dyn Gram,
+        groups: &[Vec<usize>],
         context: &Context,
-    ) -> Self {
-        let drafts = groups.iter().map(|group| draft.gram.columns(group)).collect();
-        Self { exact, groups, drafts, draft, store: Mutex::default(), context: context.clone() }
+        work: impl FnOnce(&RowCache<'_>) -> R,
+    ) -> R {
+        let draft = if gram.cost() >= DEAR && gram.nrows() > Draft::WORTHWHILE {
+            gram.draft()
+        } else {
+            None
+        };
+        let drafts = draft
+            .iter()
+            .flat_map(|draft| groups.iter().map(|group| draft.gram.columns(group)))
+            .collect();
+        work(&RowCache {
+            exact: gram,
+            groups,
+            drafts,
+            draft: draft.as_ref(),
+            store: Mutex::default(),
+            context: context.clone(),
+        })
     }
 
-    /// The matrix of these groups. When it is dropped, so are the values between different groups.
-    pub fn of_groups(&'a self, groups: &[usize]) -> CachedGram<'a> {
+    /// The square matrix of these groups, one after another, whose [`draft`](Gram::draft) goes through
+    /// the cache. When it is dropped, so are the values between different groups.
+    pub fn of_groups(&self, groups: &[usize]) -> Box<dyn Gram + '_> {
         let points: Vec<usize> =
             groups.iter().flat_map(|&group| &self.groups[group]).copied().collect();
-        CachedGram {
-            cache: self,
-            groups: groups.to_vec(),
-            exact: self.exact.restrict(&points, &points),
-            points,
+        let exact = self.exact.restrict(&points, &points);
+        match self.draft {
+            Some(draft) => {
+                Box::new(CachedGram { cache: self, draft, groups: groups.to_vec(), points, exact })
+            }
+            None => exact,
         }
     }
 
@@ -183,7 +195,7 @@ impl Gram for CachedGram<'_> {
     fn draft(&self) -> Option<Draft<'_>> {
         Some(Draft {
             gram: Box::new(CachedDraft { whole: self, columns: None }),
-            error: self.cache.draft.error,
+            error: self.draft.error,
         })
     }
 
@@ -244,7 +256,7 @@ impl Gram for CachedDraft<'_> {
         let column_points: Vec<usize> =
             (0..self.ncols()).map(|column| points[self.column(column)]).collect();
         let mut values = vec![0.0; missing.len() * ncols];
-        cache.draft.gram.columns(&column_points).fill_f32(&missing, &mut values)?;
+        self.whole.draft.gram.columns(&column_points).fill_f32(&missing, &mut values)?;
         gaps.into_iter()
             .zip(values.chunks(ncols))
             .for_each(|(gap, values)| gap.copy_from_slice(values));

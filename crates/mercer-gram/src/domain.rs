@@ -17,15 +17,6 @@ pub trait Domain {
         context: &Context,
     ) -> Result<Box<dyn Gram + 'a>>;
 
-    /// The same matrix by the plain route, with none of the engine's shortcuts.
-    fn plain_gram<'a>(
-        &self,
-        rows: &'a <Self::Basis as Basis>::Rows<'_>,
-        context: &Context,
-    ) -> Result<Box<dyn Gram + 'a>> {
-        self.gram(rows, context)
-    }
-
     /// The kernel with a copy of the rows at the positions `keep`.
     fn basis(&self, rows: &<Self::Basis as Basis>::Rows<'_>, keep: &[usize])
     -> Result<Self::Basis>;
@@ -41,6 +32,9 @@ pub trait Basis: Clone + Send + Sync {
     /// Checked, borrowed data.
     type Rows<'a>;
 
+    /// How many rows there are in `rows`.
+    fn count(rows: &Self::Rows<'_>) -> usize;
+
     /// The number of functions.
     fn len(&self) -> usize;
 
@@ -55,6 +49,15 @@ pub trait Basis: Clone + Send + Sync {
         query: &'a Self::Rows<'_>,
         context: &Context,
     ) -> Result<Box<dyn Gram + 'a>>;
+
+    /// [`cross`](Self::cross) by the plain route, with none of the engine's shortcuts.
+    fn plain_cross<'a>(
+        &'a self,
+        query: &'a Self::Rows<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        self.cross(query, context)
+    }
 
     /// The combinations that `terms` describe, with a row for each row of `query`.
     fn evaluate(

@@ -30,9 +30,10 @@ mod sweep;
 mod tiled;
 mod vectors;
 
-pub use cache::{CachedGram, RowCache};
+pub use cache::RowCache;
 pub use domain::{Basis, Data, Domain};
 pub use mercer_core::Gram;
+pub use mercer_simd::{multiversion, threads};
 pub use pairwise::{Items, Pairwise};
 pub use plain::plain;
 pub use precomputed::{Indices, Precomputed};

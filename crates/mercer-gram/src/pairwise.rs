@@ -57,6 +57,10 @@ impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Domain for Pairwi
 impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Basis for Items<T> {
     type Rows<'a> = Vec<&'a T>;
 
+    fn count(rows: &Vec<&T>) -> usize {
+        rows.len()
+    }
+
     fn len(&self) -> usize {
         self.items.len()
     }

@@ -58,6 +58,10 @@ impl Domain for Precomputed {
 impl Basis for Indices {
     type Rows<'a> = Samples<'a>;
 
+    fn count(rows: &Samples<'_>) -> usize {
+        rows.nrows()
+    }
+
     fn len(&self) -> usize {
         self.rows.len()
     }

@@ -147,6 +147,10 @@ impl Vectors {
 impl Basis for Vectors {
     type Rows<'a> = Samples<'a>;
 
+    fn count(rows: &Samples<'_>) -> usize {
+        rows.nrows()
+    }
+
     fn len(&self) -> usize {
         self.samples().nrows()
     }
@@ -158,6 +162,15 @@ impl Basis for Vectors {
     ) -> Result<Box<dyn Gram + 'a>> {
         check_query(self.kernel(), self.samples(), query)?;
         Ok(engine(self.kernel(), self.plan(query.ncols())?, self.samples(), query, context))
+    }
+
+    fn plain_cross<'a>(
+        &'a self,
+        query: &'a Samples<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        check_query(self.kernel(), self.samples(), query)?;
+        Ok(crate::plain(self.kernel(), self.samples(), query, context))
     }
 
     fn evaluate(
@@ -222,14 +235,6 @@ impl<K: Kernel> Domain for K {
 
     fn gram<'a>(&self, rows: &'a Samples<'_>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
         gram(self, rows, context)
-    }
-
-    fn plain_gram<'a>(
-        &self,
-        rows: &'a Samples<'_>,
-        context: &Context,
-    ) -> Result<Box<dyn Gram + 'a>> {
-        Ok(crate::plain(self, rows, rows, context))
     }
 
     fn basis(&self, rows: &Samples<'_>, keep: &[usize]) -> Result<Vectors> {

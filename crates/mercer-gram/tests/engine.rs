@@ -248,21 +248,20 @@ fn the_linear_kernel_condenses_to_its_weight_vectors() {
 
 #[test]
 fn the_cache_changes_no_bit_even_when_it_is_too_small() {
-    let (x, groups) = (data(90, 120, false, 0, 0), [0..20, 20..55, 55..90].map(Vec::from_iter));
+    let (x, groups) = (data(290, 120, false, 0, 0), [0..20, 20..255, 255..290].map(Vec::from_iter));
     let exact = gram(&Rbf::with_gamma(0.05).unwrap(), &x, &Context::default()).unwrap();
-    let (draft, weights, columns) = (exact.draft().unwrap(), weights(55, 1), [3, 54, 20]);
-    let run = |memory| {
-        let cache =
-            RowCache::new(&*exact, &draft, &groups, &Context::default().with_memory(memory));
-        let pair = cache.of_groups(&[0, 2]);
+    let run = |cache: &RowCache<'_>| {
+        let (pair, weights) = (cache.of_groups(&[0, 2]), weights(55, 1));
         let draft = pair.draft().unwrap().gram;
         let (product, mut block) = (draft.multiply(&weights).unwrap(), [0.0; 9]);
-        draft.columns(&columns).fill_f32(&[0, 1, 40], &mut block).unwrap();
+        draft.columns(&[3, 54, 20]).fill_f32(&[0, 1, 41], &mut block).unwrap();
         assert_close(&product, &pair.multiply(&weights).unwrap(), 1e-5, "cached");
-        assert!((f64::from(block[7]) - exact.entry(75, 89).unwrap()).abs() < 1e-6);
+        assert!((f64::from(block[7]) - exact.entry(276, 289).unwrap()).abs() < 1e-6);
         (product, block)
     };
-    assert_eq!(run(1 << 30), run(2000));
+    let with_memory =
+        |bytes| RowCache::with(&*exact, &groups, &Context::default().with_memory(bytes), run);
+    assert_eq!(with_memory(1 << 30), with_memory(2000));
 }
 
 #[test]

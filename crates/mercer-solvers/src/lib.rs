@@ -23,6 +23,7 @@ pub mod representer;
 pub mod ridge;
 mod risk;
 pub mod spectrum;
+pub mod svm;
 
 pub use loss::{ConvexLoss, Loss, Valley};
 pub use risk::{Minimum, Risk};

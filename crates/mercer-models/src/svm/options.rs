@@ -1,0 +1,131 @@
+//! The settings that every support vector machine has.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use mercer_core::{Context, Report, Result, Term, require};
+use mercer_gram::Basis;
+use mercer_kernels::Properties;
+use mercer_solvers::svm::Settings;
+
+use crate::Expansion;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Options {
+    pub tolerance: f64,
+    pub max_iterations: Option<u64>,
+    pub time_limit: Option<Duration>,
+    /// Coefficients on training rows to start from, by output and then by row.
+    pub start: Option<Arc<[Term]>>,
+    pub context: Context,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let tolerance = Settings::default().tolerance;
+        Self {
+            tolerance,
+            max_iterations: None,
+            time_limit: None,
+            start: None,
+            context: Context::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The solver's settings for a fit that begins now.
+    pub fn settings(&self) -> Result<Settings> {
+        Ok(Settings {
+            tolerance: require::positive("tolerance", self.tolerance)?,
+            max_iterations: self.max_iterations,
+            deadline: self.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            ..Settings::default()
+        })
+    }
+
+    pub fn start_from(&mut self, terms: impl Iterator<Item = Term>) {
+        let mut terms: Vec<Term> = terms.collect();
+        terms.sort_by_key(|term| (term.output, term.row));
+        self.start = Some(terms.into());
+    }
+
+    pub fn start_from_model<B: Basis>(&mut self, expansion: &Expansion<B>) {
+        self.start_from(expansion.training_terms());
+    }
+
+    /// For a warm start, the earlier coefficient of each training row in `output`.
+    pub fn guess(&self, output: usize) -> Option<impl Fn(usize) -> f64> {
+        let terms = self.start.as_deref()?;
+        let terms = &terms[terms.partition_point(|term| term.output < output)..];
+        let terms = &terms[..terms.partition_point(|term| term.output == output)];
+        Some(|row: usize| {
+            terms.binary_search_by_key(&row, |term| term.row).map_or(0.0, |at| terms[at].weight)
+        })
+    }
+}
+
+/// The setters of [`Options`], for a type with such a field named `options`.
+macro_rules! option_setters {
+    ($model:ty $(, $label:ident)?) => {
+        /// The largest violation of the optimality conditions to accept; 0.001 by default. For
+        /// regression it is relative to the spread of the targets.
+        #[must_use]
+        pub fn tolerance(mut self, tolerance: f64) -> Self {
+            self.options.tolerance = tolerance;
+            self
+        }
+
+        /// Stops each solve after this many steps, and gives the model as it then stands.
+        #[must_use]
+        pub fn max_iterations(mut self, steps: u64) -> Self {
+            self.options.max_iterations = Some(steps);
+            self
+        }
+
+        /// Stops after this long, and gives the model as it then stands.
+        #[must_use]
+        pub fn time_limit(mut self, limit: std::time::Duration) -> Self {
+            self.options.time_limit = Some(limit);
+            self
+        }
+
+        /// Starts from a model fitted to the same rows with other settings. That changes how soon
+        /// the answer comes, not what it is.
+        #[must_use]
+        pub fn warm_start<$($label: $crate::Label,)? B: mercer_gram::Basis>(mut self, earlier: &$model) -> Self {
+            self.options.start_from_model(earlier.expansion());
+            self
+        }
+
+        /// The threads, memory and monitor to use.
+        #[must_use]
+        pub fn context(mut self, context: mercer_core::Context) -> Self {
+            self.options.context = context;
+            self
+        }
+    };
+}
+
+pub(crate) use option_setters;
+
+/// ν must be a share.
+pub(crate) fn check_nu(nu: f64) -> Result<f64> {
+    require::that("nu", nu, nu > 0.0 && nu <= 1.0, "above 0 and at most 1")
+}
+
+/// The positions below `count`, in an order that leaves no part of a sorted file to the end.
+pub(crate) fn scattered(count: usize) -> Vec<usize> {
+    let bits = count.next_power_of_two().trailing_zeros();
+    let reversed =
+        |position: usize| position.reverse_bits().checked_shr(usize::BITS - bits).unwrap_or(0);
+    (0..1 << bits).map(reversed).filter(|&position| position < count).collect()
+}
+
+pub(crate) fn note_if_indefinite(report: &mut Report, kernel: Properties) {
+    if kernel.indefinite {
+        report.notes.push(
+            "the kernel is not positive semidefinite, so this may be only a local optimum".into(),
+        );
+    }
+}

@@ -1,0 +1,254 @@
+//! Checking a fitted SVM against its training data, with nothing taken from the solver.
+//!
+//! Scores are recomputed in f64 with no draft, cache or shrinking, and for as many rows as about a
+//! second allows (all of a small data set), straight from the kernel's formula. The certificate then
+//! follows from each model's own loss.
+
+use mercer_core::{Certificate, DMatrix, Error, Result, Term, require};
+use mercer_gram::{Basis, Data};
+
+use super::pairs::{Penalty, class_pairs};
+use super::{OneClassModel, SvcModel, SvrModel};
+use crate::{Expansion, Label, input};
+
+/// The multiplications spent on scores straight from the formula.
+const PLAIN_WORK: usize = 1 << 30;
+
+/// The relative slack in bounds and sums that rounding can account for.
+const ROUNDING: f64 = 1e-9;
+
+/// The outcome of `verify`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Verification {
+    /// Whether the coefficients meet their constraints, and the worst violation is at most twice the
+    /// tolerance of the fit.
+    pub optimal: bool,
+    /// The recomputed certificate.
+    pub certificate: Certificate,
+}
+
+/// What one problem's rows add up to.
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    /// ‖w‖².
+    square: f64,
+    /// Σ weight × loss.
+    loss: f64,
+    weight: f64,
+    /// Σβ, and Σ|β|.
+    sum: f64,
+    size: f64,
+    /// Σβy.
+    gain: f64,
+    /// The largest loss of any row.
+    worst_loss: f64,
+    violation: f64,
+    out_of_bounds: bool,
+}
+
+impl Totals {
+    /// Counts a row whose coefficient is `beta` and whose score, less the intercept, is `bare`.
+    fn count(&mut self, beta: f64, bare: f64, target: f64, weight: f64, loss: f64) {
+        self.square += beta * bare;
+        self.loss += weight * loss;
+        self.weight += weight;
+        self.sum += beta;
+        self.size += beta.abs();
+        self.gain += beta * target;
+        self.worst_loss = self.worst_loss.max(if weight > 0.0 { loss } else { 0.0 });
+    }
+
+    /// Checks a hinge whose multiplier `alpha` is at most `bound`, and whose argument is `excess`: it
+    /// may be positive only at the bound, and negative only at 0.
+    fn hinge(&mut self, alpha: f64, bound: f64, excess: f64) {
+        self.out_of_bounds |= alpha < 0.0 || alpha > bound * (1.0 + ROUNDING);
+        let unless = |is_excused: bool, violation: f64| if is_excused { 0.0 } else { violation };
+        self.violation = self
+            .violation
+            .max(unless(alpha >= bound * (1.0 - ROUNDING), excess))
+            .max(unless(alpha <= 0.0, -excess));
+    }
+
+    fn sums_to(&self, sum: f64) -> bool {
+        (self.sum - sum).abs() <= ROUNDING * self.size
+    }
+
+    fn verdict(&self, primal: f64, dual: f64, feasible: bool, tolerance: f64) -> Verification {
+        let optimal = feasible && !self.out_of_bounds && self.violation <= 2.0 * tolerance;
+        Verification {
+            optimal,
+            certificate: Certificate { primal, dual, kkt_violation: self.violation },
+        }
+    }
+}
+
+impl<L: Label, B: Basis> SvcModel<L, B> {
+    /// Recomputes the certificate from the data that the model was fitted to, in the same order.
+    pub fn verify(
+        &self,
+        x: &(impl Data<B> + ?Sized),
+        labels: &[L],
+        weights: Option<&[f64]>,
+    ) -> Result<Verification> {
+        let rows = x.rows()?;
+        let weights = input::weights(weights, B::count(&rows))?;
+        require::one_per_row("labels", labels.len(), weights.len())?;
+        let (training, classes) = (self.training(), self.labels().len());
+        let class_of =
+            |row: usize| match self.labels().iter().position(|label| *label == labels[row]) {
+                None if weights[row] > 0.0 => Err(Error::Data(format!(
+                    "row {row}: the model was not fitted to the label {:?}",
+                    labels[row]
+                ))),
+                class => Ok(class),
+            };
+        let class_of = (0..labels.len()).map(class_of).collect::<Result<Vec<_>>>()?;
+        let mut class_totals = vec![0.0; classes];
+        class_of.iter().zip(weights.iter()).for_each(|(class, weight)| {
+            class
+                .iter()
+                .for_each(|&class| class_totals[class] += weight * training.class_weights[class])
+        });
+        let mut sizes = vec![0.0; self.expansion().outputs()];
+        self.expansion().terms().iter().for_each(|term| sizes[term.output] += term.weight.abs());
+        // ν-SVC is the C-SVC whose multipliers sum to C × ν × the total weight.
+        let c_of = |((a, b), size): ((usize, usize), &f64)| match training.penalty {
+            Penalty::C(c) => c,
+            Penalty::Nu(nu) => size / (nu * (class_totals[a] + class_totals[b])),
+        };
+        let c: Vec<f64> = class_pairs(classes).zip(&sizes).map(c_of).collect();
+
+        let mut totals = vec![Totals::default(); c.len()];
+        let pairs: Vec<_> = class_pairs(classes).collect();
+        rescore(self.expansion(), &rows, |row, pair, beta, score, bare| {
+            let (a, b) = pairs[pair];
+            let Some(class) =
+                class_of[row].filter(|&class| (class == a || class == b) && weights[row] > 0.0)
+            else {
+                return totals[pair].out_of_bounds |= beta != 0.0;
+            };
+            let (y, weight) =
+                (if class == b { 1.0 } else { -1.0 }, weights[row] * training.class_weights[class]);
+            totals[pair].count(beta, bare, y, weight, (1.0 - y * score).max(0.0));
+            totals[pair].hinge(y * beta, c[pair] * weight, 1.0 - y * score);
+        })?;
+        let verdicts = totals.iter().zip(c).map(|(totals, c)| {
+            let half_square = totals.square / 2.0;
+            let (primal, dual) = match training.penalty {
+                Penalty::C(f64::INFINITY) => (
+                    half_square / (1.0 - totals.worst_loss).max(f64::EPSILON).powi(2),
+                    totals.gain - half_square,
+                ),
+                Penalty::C(_) => (half_square + c * totals.loss, totals.gain - half_square),
+                Penalty::Nu(_) => (half_square + c * totals.loss - totals.gain, -half_square),
+            };
+            totals.verdict(
+                primal,
+                dual,
+                !training.intercept || totals.sums_to(0.0),
+                training.tolerance,
+            )
+        });
+        let both = |a: Verification, b: Verification| Verification {
+            optimal: a.optimal && b.optimal,
+            certificate: a.certificate.merge(b.certificate),
+        };
+        Ok(verdicts.fold(Verification { optimal: true, certificate: Certificate::default() }, both))
+    }
+}
+
+impl<B: Basis> SvrModel<B> {
+    /// Recomputes the certificate from the data that the model was fitted to, in the same order.
+    pub fn verify(
+        &self,
+        x: &(impl Data<B> + ?Sized),
+        targets: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<Verification> {
+        let rows = x.rows()?;
+        let weights = input::weights(weights, B::count(&rows))?;
+        input::targets(targets, weights.len())?;
+        let (training, mut totals) = (self.training(), Totals::default());
+        let (c, epsilon) = (training.c, training.epsilon);
+        rescore(self.expansion(), &rows, |row, _, beta, score, bare| {
+            let error = targets[row] - score;
+            totals.count(beta, bare, targets[row], weights[row], (error.abs() - epsilon).max(0.0));
+            totals.hinge(beta.max(0.0), c * weights[row], error - epsilon);
+            totals.hinge((-beta).max(0.0), c * weights[row], -error - epsilon);
+        })?;
+        let (primal, dual) =
+            (totals.square / 2.0 + c * totals.loss, totals.gain - totals.square / 2.0);
+        let balanced = !training.intercept || totals.sums_to(0.0);
+        Ok(match training.nu {
+            None => {
+                totals.verdict(primal, dual - epsilon * totals.size, balanced, training.tolerance)
+            }
+            Some(nu) => {
+                // ε is the multiplier of the budget on Σ|β|, so it may be positive only if that is spent.
+                let budget = c * nu * totals.weight;
+                totals.hinge(totals.size, budget, epsilon);
+                totals.verdict(primal + epsilon * budget, dual, balanced, training.tolerance)
+            }
+        })
+    }
+}
+
+impl<B: Basis> OneClassModel<B> {
+    /// Recomputes the certificate from the data that the model was fitted to, in the same order.
+    pub fn verify(
+        &self,
+        x: &(impl Data<B> + ?Sized),
+        weights: Option<&[f64]>,
+    ) -> Result<Verification> {
+        let rows = x.rows()?;
+        let weights = input::weights(weights, B::count(&rows))?;
+        let mut totals = Totals::default();
+        rescore(self.expansion(), &rows, |row, _, beta, score, bare| {
+            totals.count(beta, bare, 0.0, weights[row], (-score).max(0.0));
+            totals.hinge(beta, weights[row], -score);
+        })?;
+        let (sum, half_square) = (self.training().nu * totals.weight, totals.square / 2.0);
+        let primal = half_square + totals.loss + self.expansion().intercepts()[0] * sum;
+        Ok(totals.verdict(primal, -half_square, totals.sums_to(sum), self.training().tolerance))
+    }
+}
+
+/// Calls `visit(row, output, coefficient, score, score less the intercept)` for every row and output.
+fn rescore<B: Basis>(
+    expansion: &Expansion<B>,
+    rows: &B::Rows<'_>,
+    mut visit: impl FnMut(usize, usize, f64, f64, f64),
+) -> Result<()> {
+    let (count, outputs) = (B::count(rows), expansion.outputs());
+    if let Some(row) = expansion.support().iter().find(|&&row| row >= count) {
+        return Err(Error::Data(format!(
+            "the model rests on training row {row}, but the data has only {count} rows"
+        )));
+    }
+    let mut terms: Vec<Term> = expansion.training_terms().collect();
+    terms.sort_by_key(|term| term.row);
+    let plain = expansion.basis().plain_cross(rows, expansion.context())?;
+    let stride = (count * plain.nrows()).saturating_mul(plain.cost()).div_ceil(PLAIN_WORK).max(1);
+    let mut coefficients = vec![0.0; outputs];
+    expansion.scores_in_batches(rows, |first, scores| {
+        let sample: Vec<usize> =
+            (first.next_multiple_of(stride)..first + scores.nrows()).step_by(stride).collect();
+        let mut plain_scores = DMatrix::zeros(sample.len(), outputs);
+        plain.columns(&sample).combine(expansion.terms(), plain_scores.as_mut_slice())?;
+        for row in first..first + scores.nrows() {
+            coefficients.fill(0.0);
+            let own = terms[terms.partition_point(|term| term.row < row)..]
+                .iter()
+                .take_while(|term| term.row == row);
+            own.for_each(|term| coefficients[term.output] = term.weight);
+            let in_sample = sample.binary_search(&row).ok();
+            for (output, intercept) in expansion.intercepts().iter().enumerate() {
+                let score = in_sample.map_or(scores[(row - first, output)], |at| {
+                    plain_scores[(at, output)] + intercept
+                });
+                visit(row, output, coefficients[output], score, score - intercept);
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,398 @@
+//! The outer loop: select, solve a block, update the residuals, shrink.
+
+use std::time::Instant;
+
+use mercer_core::{Context, Draft, Ending, Error, Gram, Report, Result, Term};
+
+use super::active::{Active, Extremes, Shelf};
+use super::block::Block;
+use super::smo::{self, Effort};
+use super::{Problem, Settings, Sums, pivot, select};
+
+pub(super) fn knob(name: &'static str, default: f64) -> f64 {
+    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
+    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
+}
+
+/// SMO steps for each variable of a block before it counts as crawling.
+const PATIENCE: u64 = 100;
+
+/// The columns on which a draft's residuals are compared with exact ones.
+const AUDITED: usize = 64;
+
+pub(super) struct Outcome {
+    pub coefficients: Vec<f64>,
+    pub residuals: Vec<f64>,
+    pub report: Report,
+}
+
+pub(super) struct Solver<'a> {
+    problem: &'a Problem,
+    settings: &'a Settings,
+    context: &'a Context,
+    beta: Vec<f64>,
+    active: Active,
+    shelves: Vec<Shelf>,
+    /// The free variables of the last working set, newest first.
+    recent: Vec<usize>,
+    /// √K[i, i] for each variable that has been in a block.
+    norms: Vec<f64>,
+    steps: u64,
+    /// The latest gap among the active variables.
+    gap: f64,
+    /// The first gap, and the smallest so far.
+    gap_range: Option<(f64, f64)>,
+    /// The SMO steps that cost as much as pivoting last did, once it has been needed.
+    pivoting_cost: Option<u64>,
+    singles: Vec<f32>,
+    doubles: Vec<f64>,
+}
+
+/// The matrix that a stretch of rounds works with.
+#[derive(Clone, Copy)]
+struct Matrix<'a> {
+    gram: &'a dyn Gram,
+    /// For a draft, the error of its values.
+    error: Option<f64>,
+}
+
+enum Stop {
+    /// The gap among the active variables is within the tolerance.
+    Closed,
+    /// The matrix is not accurate enough to go on with.
+    Blurred,
+    Limit(Ending),
+}
+
+impl<'a> Solver<'a> {
+    pub fn run(
+        gram: &dyn Gram,
+        problem: &'a Problem,
+        settings: &'a Settings,
+        context: &'a Context,
+    ) -> Result<Outcome> {
+        let mut solver = Self {
+            problem,
+            settings,
+            context,
+            beta: problem.start.clone(),
+            active: Active::default(),
+            shelves: Vec::new(),
+            recent: Vec::new(),
+            norms: vec![0.0; problem.start.len()],
+            steps: 0,
+            gap: 0.0,
+            gap_range: None,
+            pivoting_cost: None,
+            singles: Vec::new(),
+            doubles: Vec::new(),
+        };
+        let draft = if solver.beta.len() > Draft::WORTHWHILE && knob("DRAFT", 1.0) > 0.0 {
+            gram.draft()
+        } else {
+            None
+        };
+        let (ending, precision) = match draft {
+            Some(draft) if solver.solve_draft(&*draft.gram, draft.error, gram)? => {
+                (Ending::Converged, "f32 tiles checked in f64")
+            }
+            Some(_) => (solver.solve_exactly(gram)?, "f32 tiles finished in f64"),
+            None => (solver.solve_exactly(gram)?, "f64 tiles"),
+        };
+        let pivoting = if solver.pivoting_cost.is_some() { " and pivoting" } else { "" };
+        let method = format!("working-set SMO{pivoting} ({precision})");
+        let report = Report { ending, ..Report::converged(method, solver.steps, 0.0, solver.gap) };
+        Ok(Outcome { coefficients: solver.beta, residuals: solver.active.residuals, report })
+    }
+
+    /// Gets as far as the draft can, and tells whether that is provably all the way.
+    fn solve_draft(&mut self, draft: &dyn Gram, error: f64, exact: &dyn Gram) -> Result<bool> {
+        let matrix = Matrix { gram: draft, error: Some(error) };
+        self.recompute(draft)?;
+        loop {
+            let Stop::Closed = self.descend(matrix)? else { return Ok(false) };
+            // Independent errors in K add up to about this in a residual. The audit catches the rest.
+            if error * self.norm_of_beta() > self.settings.tolerance {
+                return Ok(false);
+            }
+            if self.shelves.is_empty() {
+                return Ok(self.audit(exact)? <= self.settings.tolerance / 16.0);
+            }
+            self.restore(draft)?;
+        }
+    }
+
+    fn solve_exactly(&mut self, gram: &dyn Gram) -> Result<Ending> {
+        self.recompute(gram)?;
+        let mut refreshes = 0;
+        let ending = loop {
+            let steps = self.steps;
+            let stop = self.descend(Matrix { gram, error: None })?;
+            let was_whole = self.shelves.is_empty();
+            // The long steps of an ill-conditioned problem leave their rounding in the residuals.
+            let has_drifted = self.steps > steps && self.pivoting_cost.is_some();
+            if has_drifted {
+                refreshes += 1;
+                self.recompute(gram)?;
+            } else {
+                self.restore(gram)?;
+            }
+            self.gap = self
+                .active
+                .extremes(self.problem.sums)
+                .iter()
+                .map(|extremes| extremes.gap())
+                .fold(0.0, f64::max);
+            match stop {
+                _ if self.gap <= self.settings.tolerance => break Ending::Converged,
+                Stop::Limit(ending) => return Ok(ending),
+                Stop::Blurred if was_whole || refreshes > 3 => break Ending::Stalled,
+                _ if refreshes > 50 => break Ending::Stalled,
+                _ => {}
+            }
+        };
+        self.check_rounding()?;
+        Ok(ending)
+    }
+
+    /// Runs rounds on the active variables.
+    fn descend(&mut self, matrix: Matrix<'_>) -> Result<Stop> {
+        let mut active_columns: Option<Box<dyn Gram>> = None;
+        let (mut least_gap, mut idle_rounds) = (f64::INFINITY, 0);
+        loop {
+            let extremes = self.active.extremes(self.problem.sums);
+            self.gap = extremes.iter().map(|extremes| extremes.gap()).fold(0.0, f64::max);
+            self.report_progress()?;
+            (least_gap, idle_rounds) =
+                if self.gap < least_gap { (self.gap, 0) } else { (least_gap, idle_rounds + 1) };
+            if self.gap <= self.settings.tolerance {
+                return Ok(Stop::Closed);
+            } else if let Some(ending) = self.limit_reached() {
+                return Ok(Stop::Limit(ending));
+            } else if idle_rounds > 1000 + self.beta.len() / 4
+                || matrix
+                    .error
+                    .is_some_and(|error| self.gap < knob("BLUR", 0.1) * error * self.norm_of_beta())
+            {
+                return Ok(Stop::Blurred);
+            }
+
+            let size = self.working_set_size(matrix.gram);
+            let settled = self.active.settled(&extremes, -knob("MARGIN", 0.0) * self.gap);
+            let count = settled.iter().filter(|&&settled| settled).count();
+            if count as f64 > self.active.len() as f64 / knob("SHRINK", 6.0)
+                && self.active.len() > size
+            {
+                self.shelves.push(self.active.shrink(&settled, &self.beta));
+                active_columns = Some(matrix.gram.columns(&self.active.variables));
+            }
+
+            let mut block = self.choose_block(&extremes, size)?;
+            let effort = self.solve_block(&mut block, matrix, &extremes)?;
+            self.steps += effort.steps;
+            let changes = self.accept(&block);
+            if knob("TRACE", 0.0) > 0.0 {
+                eprintln!(
+                    "draft {} gap {:.2e} active {} q {} steps {} moved {} free {} sv {}",
+                    matrix.error.is_some(),
+                    self.gap,
+                    self.active.len(),
+                    block.len(),
+                    effort.steps,
+                    changes.len(),
+                    self.recent.len(),
+                    self.beta.iter().filter(|b| **b != 0.0).count()
+                );
+            }
+            if matrix.error.is_some() && !effort.reached_goal {
+                return Ok(Stop::Blurred);
+            }
+            active_columns
+                .as_deref()
+                .unwrap_or(matrix.gram)
+                .combine(&changes, &mut self.active.residuals)?;
+            if changes.is_empty() {
+                return Ok(Stop::Blurred);
+            }
+        }
+    }
+
+    fn working_set_size(&self, _gram: &dyn Gram) -> usize {
+        let affordable = (self.context.memory() / 64).isqrt();
+        (knob("Q", 512.0) as usize).min(affordable).max(32)
+    }
+
+    fn choose_block(&mut self, extremes: &[Extremes], size: usize) -> Result<Block> {
+        let chosen = if self.active.len() <= size {
+            (0..self.active.len()).collect()
+        } else {
+            let still_active =
+                self.recent.iter().filter_map(|i| self.active.variables.binary_search(i).ok());
+            let kept: Vec<usize> =
+                still_active.take((size as f64 * knob("KEEP", 0.5)) as usize).collect();
+            let count = kept.len();
+            let mut chosen = select::working_set(&self.active, extremes, kept, size, self.context)?;
+            chosen.rotate_left(count);
+            chosen
+        };
+        Ok(Block::new(self.problem, &self.active, &self.beta, &chosen))
+    }
+
+    fn solve_block(
+        &mut self,
+        block: &mut Block,
+        matrix: Matrix<'_>,
+        extremes: &[Extremes],
+    ) -> Result<Effort> {
+        let Settings { tolerance, level, max_iterations, .. } = *self.settings;
+        let len = block.len();
+        // A block that is only part of the problem is not worth solving much beyond the rest.
+        let is_whole = block.positions.iter().flatten().count() == self.active.len();
+        let goal =
+            (0.9 * tolerance).max(self.gap * if is_whole { 1e-4 } else { knob("GOAL", 0.1) });
+        let centre = |extremes: &Extremes| {
+            Some(extremes.rise.midpoint(extremes.fall)).filter(|centre| centre.is_finite())
+        };
+        let centres: Vec<f64> =
+            extremes.iter().map(|extremes| centre(extremes).unwrap_or(0.0)).collect();
+        let allowed = max_iterations.map_or(u64::MAX, |most| most - self.steps);
+        let patience = self
+            .pivoting_cost
+            .unwrap_or(u64::MAX)
+            .min(PATIENCE * len as u64)
+            .max(len as u64)
+            .min(allowed);
+        if matrix.error.is_some() {
+            let kernel = block.kernel(matrix.gram, &mut self.singles)?;
+            return Ok(smo::solve(level, block, kernel, &centres, self.gap, goal, patience));
+        }
+        let kernel = block.kernel(matrix.gram, &mut self.doubles)?;
+        for (slot, position) in block.positions.iter().enumerate() {
+            if let Some(position) = *position {
+                self.norms[self.active.variables[position]] =
+                    kernel[slot * len + slot].abs().sqrt();
+            }
+        }
+        let effort = smo::solve(level, block, kernel, &centres, self.gap, goal, patience);
+        let is_unbounded = |(value, variable): (&f64, &super::problem::Variable)| {
+            value.abs() > 1e100 && variable.upper - variable.lower == f64::INFINITY
+        };
+        if block.beta.iter().zip(&block.variables).any(is_unbounded) {
+            return Err(pivot::unbounded());
+        }
+        if effort.reached_goal || effort.steps == allowed {
+            return Ok(effort);
+        }
+        let (pivoted, work) =
+            pivot::solve(block, kernel, (0.9 * tolerance).max(goal * 1e-3), self.context)?;
+        self.pivoting_cost = Some(work / (4 * len as u64));
+        Ok(Effort { steps: (effort.steps + pivoted.steps).min(allowed), ..pivoted })
+    }
+
+    /// Takes the block's values into β, and gives the terms that update the residuals.
+    fn accept(&mut self, block: &Block) -> Vec<Term> {
+        let mut changes = Vec::new();
+        self.recent.clear();
+        for (slot, position) in block.positions.iter().enumerate() {
+            let Some(position) = *position else { continue };
+            let (i, value, variable) =
+                (self.active.variables[position], block.beta[slot], block.variables[slot]);
+            changes.push((i, self.beta[i] - value));
+            self.beta[i] = value;
+            (self.active.rise_offsets[position], self.active.fall_offsets[position]) =
+                variable.offsets(value);
+            if variable.is_free(value) {
+                self.recent.push(i);
+            }
+        }
+        Term::of_vector(changes)
+    }
+
+    /// Makes every variable active, with residuals computed afresh.
+    fn recompute(&mut self, gram: &dyn Gram) -> Result<()> {
+        let mut residuals = self.problem.targets.clone();
+        gram.combine(&self.negated_beta(), &mut residuals)?;
+        self.shelves.clear();
+        self.active = Active::all(self.problem, &self.beta, residuals);
+        Ok(())
+    }
+
+    /// Makes every variable active, with residuals brought up to date.
+    fn restore(&mut self, gram: &dyn Gram) -> Result<()> {
+        if !self.shelves.is_empty() {
+            let residuals =
+                self.active.restored(std::mem::take(&mut self.shelves), &self.beta, gram)?;
+            self.active = Active::all(self.problem, &self.beta, residuals);
+        }
+        Ok(())
+    }
+
+    /// The largest error among the residuals of a sample of variables, half of them in use.
+    fn audit(&self, exact: &dyn Gram) -> Result<f64> {
+        let terms = self.negated_beta();
+        let spread = |count: usize| (0..count).step_by(count.div_ceil(AUDITED / 2).max(1));
+        let sample: Vec<usize> =
+            spread(terms.len()).map(|at| terms[at].row).chain(spread(self.beta.len())).collect();
+        let mut errors: Vec<f64> =
+            sample.iter().map(|&i| self.problem.targets[i] - self.active.residuals[i]).collect();
+        exact.columns(&sample).combine(&terms, &mut errors)?;
+        let worst = errors.iter().fold(0.0, |worst, error| error.abs().max(worst));
+        if knob("TRACE", 0.0) > 0.0 {
+            eprintln!("audit {worst:e}");
+        }
+        Ok(worst)
+    }
+
+    /// Fails if rounding in Kβ is too coarse for a small gap to mean anything.
+    fn check_rounding(&self) -> Result<()> {
+        let in_use = || self.beta.iter().zip(&self.norms).filter(|(beta, _)| **beta != 0.0);
+        let largest = in_use().fold(0.0, |largest, (_, norm)| norm.max(largest));
+        let noise = 0.5
+            * f64::EPSILON
+            * largest
+            * in_use().fold(0.0, |sum, (beta, norm)| (beta * norm).hypot(sum));
+        let unit = self.problem.targets.iter().fold(0.0, |unit, target| target.abs().max(unit));
+        if noise <= self.settings.tolerance.max(1e-3 * unit) || unit == 0.0 && noise <= 1e-3 {
+            return Ok(());
+        }
+        if self.problem.sums != Sums::Free && self.problem.upper.contains(&f64::INFINITY) {
+            return Err(pivot::unbounded());
+        }
+        Err(Error::Numerical(format!(
+            "kernel values near {:.1e} leave rounding errors near {noise:.1e} in the scores, more than \
+             the tolerance; scale the features or lower C",
+            largest * largest
+        )))
+    }
+
+    fn limit_reached(&self) -> Option<Ending> {
+        if self.settings.max_iterations.is_some_and(|most| self.steps >= most) {
+            Some(Ending::IterationLimit)
+        } else {
+            self.settings
+                .deadline
+                .filter(|&deadline| Instant::now() >= deadline)
+                .map(|_| Ending::TimeLimit)
+        }
+    }
+
+    /// The gap falls roughly geometrically, so its logarithm measures progress.
+    fn report_progress(&mut self) -> Result<()> {
+        let (first, least) = self.gap_range.get_or_insert((self.gap, self.gap));
+        *least = least.min(self.gap).max(self.settings.tolerance);
+        let done = (*first / *least).ln() / (*first / self.settings.tolerance).ln();
+        self.context.progress("solving", if done.is_finite() { done } else { 1.0 })
+    }
+
+    fn negated_beta(&self) -> Vec<Term> {
+        Term::of_vector(self.beta.iter().map(|beta| -beta).enumerate())
+    }
+
+    fn norm_of_beta(&self) -> f64 {
+        mercer_simd::dot(&self.beta, &self.beta).sqrt()
+    }
+}
