@@ -1,0 +1,132 @@
+"""What the peers do. A row names its job as an expression over this module and scikit-learn's
+estimators, such as `supervised(SVC(C=10))`. A job maps the row's data to a list of attempts."""
+
+import contextlib
+import importlib
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy.sparse import issparse
+from sklearn.base import clone, is_regressor
+from sklearn.metrics import pairwise, root_mean_squared_error
+from sklearn.utils import all_estimators
+
+from peers.run import Attempt, Data, Run
+
+Job = Callable[[Data], list[Attempt]]
+
+SKLEARN = "scikit-learn"
+MERCER = "mercer.py"
+ONEDAL_SVMS = {"SVC", "NuSVC", "SVR", "NuSVR"}
+WARM_UP_ROWS = 300
+
+
+def supervised(estimator: Any) -> Job:
+    """Stages "fit" and "predict", scored on the test rows, by every peer that has the estimator."""
+    name = type(estimator).__name__
+
+    def with_cache(megabytes: int) -> dict[str, Any]:
+        params = estimator.get_params(deep=False)
+        return params | {"cache_size": megabytes} if "cache_size" in params else params
+
+    def onedal(dtype: type, cache: int, sparse: bool, run: Run) -> None:
+        twin = getattr(importlib.import_module("sklearnex.svm"), name)(**with_cache(cache))
+        with onedal_must_run():
+            fit_and_predict(twin, dtype, sparse, run)
+
+    def mercer(run: Run) -> None:
+        twin = getattr(importlib.import_module("mercer"), name)(**estimator.get_params(deep=False))
+        fit_and_predict(twin, np.float64, issparse(run.data.train.x), run)
+
+    def attempts(data: Data) -> list[Attempt]:
+        layouts = _layouts(data.train.x)
+        precisions = {"f32": np.float32, "f64": np.float64} if name in ONEDAL_SVMS else {}
+        roomy = type(estimator)(**with_cache(4096))
+        # The likely winner goes first, since it sets the time that the rest must beat.
+        return [
+            *(
+                Attempt(
+                    f"oneDAL {precision}",
+                    partial(onedal, dtype, cache, sparse),
+                    f"{cache} {sparse}",
+                )
+                for (precision, dtype), sparse, cache in product(
+                    precisions.items(), layouts, [8192, 200]
+                )
+            ),
+            *(Attempt(SKLEARN, partial(fit_and_predict, roomy, np.float64, s)) for s in layouts),
+            Attempt(MERCER, mercer),
+        ]
+
+    return attempts
+
+
+def call(
+    stage: str, function: Callable[[Any], Any], score: Callable[[Any], float] | None = None
+) -> Job:
+    """One stage: a function of the training samples. Its `score` must equal mercer's."""
+
+    def work(run: Run) -> None:
+        result = run.time(stage, lambda: function(run.data.train.x))
+        if score:
+            run.score("value", score(result))
+
+    return only(SKLEARN, work)
+
+
+def only(peer: str, work: Callable[[Run], None]) -> Job:
+    """Any work at all, by one peer."""
+    return lambda _data: [Attempt(peer, work)]
+
+
+def fit_and_predict(estimator: Any, dtype: type, sparse: bool, run: Run) -> None:
+    """Times an estimator on data that is already in the form that it likes."""
+    train, test = run.data.train, run.data.test
+    x, query = (_convert(split.x, dtype, sparse) for split in (train, test))
+    y = train.y.astype(dtype if is_regressor(estimator) else np.int64)
+    # So few rows may make the settings infeasible, but load the libraries all the same.
+    with contextlib.suppress(ValueError):
+        clone(estimator).fit(x[:WARM_UP_ROWS], y[:WARM_UP_ROWS]).predict(query[:WARM_UP_ROWS])
+    run.time("fit", lambda: estimator.fit(x, y))
+    predicted = run.time("predict", lambda: estimator.predict(query))
+    if is_regressor(estimator):
+        run.score("rmse", root_mean_squared_error(test.y, predicted))
+    else:
+        run.score("accuracy", np.mean(predicted == test.y))
+
+
+@contextlib.contextmanager
+def onedal_must_run() -> Iterator[None]:
+    """Fails unless oneDAL did the work: it can hand a call to scikit-learn without a word."""
+    messages: list[str] = []
+
+    def check(record: logging.LogRecord) -> bool:
+        messages.append(record.getMessage())
+        if "fallback" in messages[-1]:
+            raise RuntimeError(messages[-1])
+        return False
+
+    logger = logging.getLogger("sklearnex")
+    logger.setLevel(logging.INFO)
+    logger.addFilter(check)
+    yield
+    if not any("fit: running accelerated version" in message for message in messages):
+        raise RuntimeError("oneDAL did not report a fit")
+
+
+def _layouts(x: Any) -> list[bool]:
+    """Whether to pass `x` sparse: both ways are tried where either might be quicker."""
+    if not issparse(x):
+        return [False]
+    return [False, True] if x.nnz > 0.01 * x.shape[0] * x.shape[1] else [True]
+
+
+def _convert(x: Any, dtype: type, sparse: bool) -> Any:
+    return (x.toarray() if issparse(x) and not sparse else x).astype(dtype, copy=False)
+
+
+NAMES: dict[str, Any] = {**dict(all_estimators()), "pairwise": pairwise, **globals()}

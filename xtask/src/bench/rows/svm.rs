@@ -1,0 +1,173 @@
+//! Support vector machines.
+
+use mercer::kernels::{self, AnyKernel};
+use mercer::models::svm::Verification;
+use mercer::models::{self, Expansion};
+use mercer::{DVector, Report, Samples};
+
+use crate::data::{Dataset, Source};
+use crate::row::Row;
+use crate::run::Run;
+use crate::score::Score;
+use crate::{Result, public, synthetic};
+
+use self::Kernel::{Linear, Poly, Rbf};
+use self::Machine::{NuSvc, NuSvr, OneClass, Svc, Svr};
+
+/// Also scikit-learn's default.
+const TOLERANCE: f64 = 1e-3;
+const SINGLE_ROWS: usize = 50;
+
+pub fn rows() -> Vec<Row> {
+    // The known objectives were solved to 1e-5. The known scores break tied votes as LIBSVM does,
+    // which can move an accuracy over many classes by 0.002.
+    let workload = |name, source, machine, gamma, objective, score| {
+        svm(name, source, machine, Rbf(gamma)).objective(objective).score(score, 0.002).headline()
+    };
+    let medium = || synthetic::two_classes(20_000, 20);
+    let smooth = || synthetic::regression(20_000, 8);
+    let text = || synthetic::text(20_000, 50_000);
+    vec![
+        svm("svmguide1-raw", public::svmguide1(), Svc { c: 1.0 }, Rbf(0.25)).score(0.66925, 1e-9),
+        svm("svmguide1", public::svmguide1().in_unit_range(), Svc { c: 2.0 }, Rbf(2.0))
+            .objective(595.596)
+            .score(0.96875, 1e-9),
+        workload("adult", public::adult(), Svc { c: 1.0 }, 0.05, 10725.852, 0.8509),
+        workload("adult100", public::adult(), Svc { c: 100.0 }, 0.02, 940541.12, 0.8463),
+        workload("letter", public::letter(), Svc { c: 10.0 }, 0.25, 20179.900, 0.9755),
+        workload("shuttle", public::shuttle(), Svc { c: 100.0 }, 1.0, 1234.863, 0.9986),
+        workload("housing", public::housing(), Svr { c: 10.0 }, 0.5, 35604.035, 0.5405),
+        workload(
+            "fashion20k",
+            public::fashion().first(20_000),
+            Svc { c: 10.0 },
+            0.02,
+            21810.339,
+            0.8835,
+        ),
+        workload("fashion", public::fashion(), Svc { c: 10.0 }, 0.02, 65252.346, 0.9043),
+        svm("svc-200", synthetic::two_classes(200, 20), Svc { c: 1.0 }, Rbf(0.05)),
+        svm("svc-20k", medium(), Svc { c: 1.0 }, Rbf(0.05)),
+        svm("svc-200k", synthetic::noisy(200_000, 20), Svc { c: 1.0 }, Rbf(0.05)),
+        svm("svc-large-gamma", medium(), Svc { c: 1.0 }, Rbf(0.5)),
+        svm("svc-poly", medium(), Svc { c: 1.0 }, Poly(0.05)),
+        svm("svc-100-classes", synthetic::clouds(20_000, 32, 100), Svc { c: 1.0 }, Rbf(0.02)),
+        svm("svc-text", text(), Svc { c: 1.0 }, Rbf(1.0)),
+        svm("svc-text-linear", text(), Svc { c: 1.0 }, Linear),
+        svm("svr-20k", smooth(), Svr { c: 1.0 }, Rbf(0.125)),
+        svm("nu-svc", medium(), NuSvc { nu: 0.3 }, Rbf(0.05)),
+        svm("nu-svr", smooth(), NuSvr { nu: 0.5, c: 1.0 }, Rbf(0.125)),
+        svm("one-class", synthetic::outliers(20_000, 20), OneClass { nu: 0.1 }, Rbf(0.05)),
+    ]
+}
+
+/// ε is 0.1 for `Svr`.
+#[derive(Clone, Copy)]
+enum Machine {
+    Svc { c: f64 },
+    NuSvc { nu: f64 },
+    Svr { c: f64 },
+    NuSvr { nu: f64, c: f64 },
+    OneClass { nu: f64 },
+}
+
+/// Each with its γ. `Poly` is (γ x·z + 1)³.
+#[derive(Clone, Copy)]
+enum Kernel {
+    Linear,
+    Poly(f64),
+    Rbf(f64),
+}
+
+fn svm(name: &str, source: Source, machine: Machine, kernel: Kernel) -> Row {
+    let arguments = match kernel {
+        Linear => "kernel='linear'".into(),
+        Poly(gamma) => format!("kernel='poly', degree=3, coef0=1, gamma={gamma}"),
+        Rbf(gamma) => format!("gamma={gamma}"),
+    };
+    let estimator = match machine {
+        Svc { c } => format!("SVC(C={c}, {arguments})"),
+        NuSvc { nu } => format!("NuSVC(nu={nu}, {arguments})"),
+        Svr { c } => format!("SVR(C={c}, epsilon=0.1, {arguments})"),
+        NuSvr { nu, c } => format!("NuSVR(nu={nu}, C={c}, {arguments})"),
+        OneClass { nu } => format!("OneClassSVM(nu={nu}, {arguments})"),
+    };
+    Row::new(name, source, move |run, data| measure(run, data, machine, kernel))
+        .peers(format!("supervised({estimator})"))
+}
+
+fn measure(run: &mut Run<'_>, data: &Dataset, machine: Machine, kernel: Kernel) -> Result<()> {
+    let kernel = match kernel {
+        Linear => AnyKernel::new(&kernels::Linear),
+        Poly(gamma) => AnyKernel::new(&kernels::Polynomial::new(3, gamma, 1.0)?),
+        Rbf(gamma) => AnyKernel::new(&kernels::Rbf::with_gamma(gamma)?),
+    };
+    let (svc, svr) = (models::Svc::new(&kernel), models::Svr::new(&kernel));
+    match machine {
+        Svc { c } => classify(run, data, svc.c(c)),
+        NuSvc { nu } => classify(run, data, svc.nu(nu)),
+        Svr { c } => regress(run, data, svr.c(c).epsilon(0.1)),
+        NuSvr { nu, c } => regress(run, data, svr.c(c).nu(nu)),
+        OneClass { nu } => detect(run, data, models::OneClassSvm::new(&kernel).nu(nu)),
+    }
+}
+
+fn classify(run: &mut Run<'_>, data: &Dataset, svc: models::Svc<&AnyKernel>) -> Result<()> {
+    let (Dataset { train, test }, labels) = (data, data.train.labels());
+    let svc = svc.tolerance(TOLERANCE).context(run.context.clone());
+    let model = run.time("fit", || svc.fit(&train.x, &labels))?;
+    let predicted = predict(run, &test.x, |x| model.predict(x))?;
+    run.score(Score::accuracy(&predicted, &test.labels()));
+    certify(run, model.report(), model.expansion(), || model.verify(&train.x, &labels, None))
+}
+
+fn regress(run: &mut Run<'_>, data: &Dataset, svr: models::Svr<&AnyKernel>) -> Result<()> {
+    let Dataset { train, test } = data;
+    // Ours is relative to at most the targets' deviation, and the peers' is absolute.
+    let deviation = DVector::from_column_slice(&train.y).variance().sqrt();
+    let svr = svr.tolerance(TOLERANCE / deviation).context(run.context.clone());
+    let model = run.time("fit", || svr.fit(&train.x, &train.y))?;
+    let predicted = predict(run, &test.x, |x| model.predict(x))?;
+    run.score(Score::rmse(&predicted, &test.y));
+    certify(run, model.report(), model.expansion(), || model.verify(&train.x, &train.y, None))
+}
+
+fn detect(run: &mut Run<'_>, data: &Dataset, svm: models::OneClassSvm<&AnyKernel>) -> Result<()> {
+    let Dataset { train, test } = data;
+    let svm = svm.tolerance(TOLERANCE).context(run.context.clone());
+    let model = run.time("fit", || svm.fit(&train.x))?;
+    let predicted = predict(run, &test.x, |x| model.predict(x))?;
+    run.score(Score::accuracy(&predicted, &Vec::from_iter(test.y.iter().map(|&y| y > 0.0))));
+    certify(run, model.report(), model.expansion(), || model.verify(&train.x, None))
+}
+
+/// Times the whole batch, and then its first rows one at a time.
+fn predict<T>(
+    run: &mut Run<'_>,
+    x: &Samples<'_>,
+    predict: impl Fn(&Samples<'_>) -> mercer::Result<T>,
+) -> Result<T> {
+    let predicted = run.time("predict", || predict(x))?;
+    let rows = Vec::from_iter((0..SINGLE_ROWS).map(|row| x.select(&[row])));
+    run.time_each("one row", rows.len(), || {
+        rows.iter().try_for_each(|row| predict(row).map(drop))
+    })?;
+    Ok(predicted)
+}
+
+fn certify(
+    run: &mut Run<'_>,
+    report: &Report,
+    expansion: &Expansion,
+    verify: impl FnOnce() -> mercer::Result<Verification>,
+) -> Result<()> {
+    run.report(report);
+    run.digest(&Vec::from_iter(expansion.terms().iter().map(|term| term.weight)));
+    run.note(format!("{} support vectors", expansion.support().len()));
+    if run.verify {
+        let Verification { optimal, certificate } = verify()?;
+        run.require(optimal, "verify does not find it optimal");
+        run.violation(certificate.kkt_violation, 2.0 * TOLERANCE);
+    }
+    Ok(())
+}
