@@ -1,0 +1,250 @@
+//! Closed forms of infinite series.
+//!
+//! The term is split into pieces c·nᵏ·rⁿ/D(n), where D is 1 (geometric), n + s (logarithm),
+//! (n + s)! (exponential) or (2n + s)! (sine, cosine and their hyperbolic kin).
+
+use mercer_core::Scalar;
+use num_traits::{One, Signed, Zero};
+
+use crate::rational::{self, ratio};
+use crate::{Exact, Op, Rational, Signs, Symbol};
+
+const MAX_PIECES: usize = 200;
+const MAX_DEGREE: i32 = 20;
+const MAX_SHIFT: i64 = 1000;
+
+/// scale × n^degree × Π base^(slope·n + offset) × growth^power.
+#[derive(Clone)]
+struct Piece {
+    scale: Exact,
+    degree: i32,
+    powers: Vec<[Exact; 3]>,
+    growth: Option<(Growth, Rational)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Growth {
+    /// n + shift.
+    Linear { shift: i64 },
+    /// (step·n + shift)!.
+    Factorial { step: i64, shift: i64 },
+}
+
+/// What is known of a part of the term.
+#[derive(Clone)]
+enum Shape {
+    Constant,
+    Pieces(Vec<Piece>),
+    Other,
+}
+
+impl Exact {
+    /// The sum of this term over `index` = `start`, `start` + 1, …, defined where it is sure to
+    /// converge.
+    #[must_use]
+    pub fn series(&self, index: &Symbol, start: i64) -> Self {
+        let shape = self.reduce(|part, shapes: Vec<Shape>| match part.op() {
+            Op::Symbol(symbol) if symbol == index => {
+                Shape::Pieces(vec![Piece { degree: 1, ..Piece::constant(Self::one()) }])
+            }
+            _ if shapes.iter().all(|shape| matches!(shape, Shape::Constant)) => Shape::Constant,
+            _ => split(part, &shapes)
+                .filter(|p| p.len() <= MAX_PIECES)
+                .map_or(Shape::Other, Shape::Pieces),
+        });
+        let closed =
+            || pieces(self, &shape)?.iter().map(|piece| piece.sum(start)).sum::<Option<Self>>();
+        let Some(sum) = (start.abs() <= MAX_SHIFT).then(closed).flatten() else {
+            return Self::beyond(&format!(
+                "the series of `{self}` is not exponential, geometric, logarithmic or trigonometric"
+            ));
+        };
+        // Rearranging the term must not hide a pole in it.
+        (start..start + 2).fold(sum, |sum, n| sum.provided(self.at(index, &n.into()), Signs::ANY))
+    }
+}
+
+fn pieces(part: &Exact, shape: &Shape) -> Option<Vec<Piece>> {
+    match shape {
+        Shape::Constant => Some(vec![Piece::constant(part.clone())]),
+        Shape::Pieces(pieces) => Some(pieces.clone()),
+        Shape::Other => None,
+    }
+}
+
+fn split(part: &Exact, shapes: &[Shape]) -> Option<Vec<Piece>> {
+    let operand = |at: usize| pieces(&part.operands()[at], &shapes[at]);
+    let one = Piece::constant(Exact::one());
+    let exponential = |base: Exact, exponent: &[Piece]| {
+        let [slope, offset] = linear(exponent)?;
+        Some(vec![Piece { powers: vec![[base, slope, offset]], ..one.clone() }])
+    };
+    match part.op() {
+        Op::Add => Some((0..shapes.len()).map(operand).collect::<Option<Vec<_>>>()?.concat()),
+        Op::Squares(_) => operand(0),
+        Op::Mul => product(&operand(0)?, &operand(1)?),
+        Op::Div => product(&operand(0)?, &[power(&operand(1)?, &-Rational::one())?]),
+        Op::Power(n) => match rational::to_whole(n) {
+            Some(n @ 0..=20) => {
+                (0..n).try_fold(vec![one.clone()], |all, _| product(&all, &operand(0)?))
+            }
+            _ => Some(vec![power(&operand(0)?, n)?]),
+        },
+        Op::Pow if matches!(shapes[0], Shape::Constant) => {
+            exponential(part.operands()[0].clone(), &operand(1)?)
+        }
+        Op::Exp => exponential(Exact::one().exp(), &operand(0)?),
+        Op::Factorial => {
+            let [step, shift] = linear(&operand(0)?)?.map(|number| number.whole());
+            let growth = Growth::Factorial { step: step?, shift: shift? };
+            Some(vec![Piece { growth: Some((growth, Rational::one())), ..one }])
+        }
+        _ => None,
+    }
+}
+
+/// `[slope, offset]`, if the pieces add up to slope·n + offset.
+fn linear(pieces: &[Piece]) -> Option<[Exact; 2]> {
+    let is_linear = |p: &Piece| p.degree <= 1 && p.powers.is_empty() && p.growth.is_none();
+    let coefficient = |k| pieces.iter().filter(|p| p.degree == k).map(|p| p.scale.clone()).sum();
+    pieces.iter().all(is_linear).then(|| [1, 0].map(coefficient))
+}
+
+fn product(left: &[Piece], right: &[Piece]) -> Option<Vec<Piece>> {
+    (left.len() * right.len() <= MAX_PIECES)
+        .then(|| left.iter().flat_map(|a| right.iter().map(|b| a.times(b))).collect())?
+}
+
+/// A negative or fractional power of a single piece, or of a multiple of n + shift.
+fn power(pieces: &[Piece], exponent: &Rational) -> Option<Piece> {
+    let raise = |value: &Exact| value.clone().power(exponent.clone());
+    if let [Piece { scale, degree: 0, powers, growth }] = pieces {
+        let each =
+            |[base, slope, offset]: &[Exact; 3]| [raise(base), slope.clone(), offset.clone()];
+        let growth = growth.as_ref().map(|(growth, n)| (*growth, rational::mul(n, exponent)));
+        return Some(Piece {
+            scale: raise(scale),
+            degree: 0,
+            powers: powers.iter().map(each).collect(),
+            growth,
+        });
+    }
+    let [slope, offset] = linear(pieces)?;
+    let growth = Growth::Linear { shift: (offset / slope.clone()).whole()? };
+    Some(Piece { growth: Some((growth, exponent.clone())), ..Piece::constant(raise(&slope)) })
+}
+
+impl Piece {
+    fn constant(scale: Exact) -> Self {
+        Self { scale, degree: 0, powers: Vec::new(), growth: None }
+    }
+
+    fn times(&self, other: &Self) -> Option<Self> {
+        let growth = match (&self.growth, &other.growth) {
+            (Some((a, m)), Some((b, n))) => Some((a == b).then(|| (*a, rational::add(m, n)))?),
+            (a, b) => a.clone().or(b.clone()),
+        };
+        let (degree, powers) =
+            (self.degree + other.degree, [&*self.powers, &other.powers].concat());
+        let scale = self.scale.clone() * other.scale.clone();
+        (degree <= MAX_DEGREE && powers.len() <= 50).then_some(Self {
+            scale,
+            degree,
+            powers,
+            growth,
+        })
+    }
+
+    /// Π base^(slope·n + offset).
+    fn weight(&self, n: i64) -> Exact {
+        let each = |[base, slope, offset]: [Exact; 3]| base.powf(slope * n.into() + offset);
+        self.powers.iter().cloned().map(each).product()
+    }
+
+    fn ratio(&self) -> Exact {
+        self.powers.iter().map(|[base, slope, _]| base.clone().powf(slope.clone())).product()
+    }
+
+    /// The aᵢ in n^degree = Σ aᵢ·binomial(n − origin, i), leaving out zeros: Newton's differences.
+    fn differences(&self, origin: i64) -> Vec<(i64, Exact)> {
+        let values =
+            (0..=self.degree).map(|j| Exact::from(origin + i64::from(j)).powi(self.degree));
+        let rows = std::iter::successors(Some(values.collect::<Vec<_>>()), |row| {
+            (row.len() > 1)
+                .then(|| row.windows(2).map(|pair| pair[1].clone() - pair[0].clone()).collect())
+        });
+        (0..).zip(rows.map(|row| row[0].clone())).filter(|(_, a)| !a.is_zero()).collect()
+    }
+
+    fn sum(&self, start: i64) -> Option<Exact> {
+        let (r, one) = (self.ratio(), Exact::one());
+        let converging = |sum: Exact| {
+            sum.provided(one.clone() - r.clone(), Signs::POSITIVE)
+                .provided(one.clone() + r.clone(), Signs::POSITIVE)
+        };
+        let Some((growth, exponent)) = &self.growth else {
+            let each = |(i, a): (i64, Exact)| {
+                a * self.weight(start + i) / (one.clone() - r.clone()).powi(i as i32 + 1)
+            };
+            return Some(
+                self.scale.clone()
+                    * converging(self.differences(start).into_iter().map(each).sum()),
+            );
+        };
+        let (Growth::Linear { shift } | Growth::Factorial { shift, .. }) = *growth;
+        if *exponent != -Rational::one() || !(-MAX_SHIFT..=MAX_SHIFT).contains(&shift) {
+            return None;
+        }
+        // The sum from the first n at which the term makes sense, and that n.
+        let (whole, first) = match *growth {
+            Growth::Linear { .. } if self.degree == 0 => {
+                (converging(-self.weight(-shift) * (one.clone() - r.clone()).ln()), 1 - shift)
+            }
+            Growth::Factorial { step: 1, .. } => {
+                let each =
+                    |(i, a): (i64, Exact)| a * self.weight(i - shift) / Exact::from(i).factorial();
+                (self.differences(-shift).into_iter().map(each).sum::<Exact>() * r.exp(), -shift)
+            }
+            Growth::Factorial { step: 2, .. } if self.degree == 0 => {
+                let first = -shift.div_euclid(2);
+                (self.alternate_powers(first, shift.rem_euclid(2) == 1)?, first)
+            }
+            _ => return None,
+        };
+        let term = |n: i64| {
+            let divisor = match *growth {
+                Growth::Linear { .. } => Exact::from(n + shift),
+                Growth::Factorial { step, .. } => Exact::from(step * n + shift).factorial(),
+            };
+            Exact::from(n).powi(self.degree) * self.weight(n) / divisor
+        };
+        let head: Exact = (first..start).filter(|&n| n != 0 || self.degree == 0).map(term).sum();
+        (start >= first).then(|| self.scale.clone() * (whole - head))
+    }
+
+    /// Σ weight(first + m)/(2m)!, or with (2m + 1)!, by writing the ratio as ±s².
+    fn alternate_powers(&self, first: i64, is_odd: bool) -> Option<Exact> {
+        let (mut s, mut lead, mut is_alternating) = (Exact::one(), Exact::one(), false);
+        for [base, slope, offset] in self.powers.iter().cloned() {
+            let (half, exponent) =
+                (slope.clone() * ratio(1, 2).into(), slope.clone() * first.into() + offset);
+            let mut root = base.clone();
+            if base.number().is_some_and(Signed::is_negative) && slope.whole()? % 2 != 0 {
+                (root, is_alternating) = (-root, !is_alternating);
+                lead = lead * Exact::from(-1).powf(exponent.clone());
+            }
+            // An odd series starts at s, which the lead must not count again.
+            lead =
+                lead * root.clone().powf(if is_odd { exponent - half.clone() } else { exponent });
+            s = s * root.powf(half);
+        }
+        Some(
+            lead * match (is_alternating, is_odd) {
+                (true, true) => s.sin(),
+                (true, false) => s.cos(),
+                (false, true) => (s.clone().exp() - (-s).exp()) / 2.into(),
+                (false, false) => (s.clone().exp() + (-s).exp()) / 2.into(),
+            },
+        )
+    }
+}
