@@ -10,7 +10,7 @@ pub const COLUMNS: usize = 1_000_000;
 pub const FEATURE_INDEX: u32 = u32::MAX - 1;
 
 /// Classes in a target. One-against-one training solves a problem for each pair of them.
-pub const CLASSES: usize = 2_000;
+pub const CLASSES: usize = mercer_models::input::MAX_CLASSES;
 
 /// How many times its own size a compressed file may unpack to, beyond [`FREE_UNPACKED_BYTES`].
 pub const COMPRESSION_RATIO: u64 = 500;

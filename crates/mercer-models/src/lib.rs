@@ -13,8 +13,13 @@
 mod expansion;
 pub mod folds;
 pub mod input;
+mod scaling;
+mod statistics;
 pub mod svm;
 
 pub use expansion::{Coefficients, Expansion};
 pub use input::Label;
+pub use mercer_gram::{Basis, Vectors};
+pub use scaling::{Affine, Scaler, Scaling};
+pub use statistics::{Summary, default_gamma, pooled_gamma};
 pub use svm::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};

@@ -15,6 +15,7 @@ pub use mercer_core::*;
 pub use mercer_features as features;
 pub use mercer_formula as formula;
 pub use mercer_gram as gram;
+pub use mercer_io as io;
 pub use mercer_kernels as kernels;
 pub use mercer_models as models;
 pub use mercer_solvers as solvers;

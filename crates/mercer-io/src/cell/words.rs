@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::number::{self, Written};
+
 /// The text with full-width forms, special spaces and loose accents in their ordinary form.
 pub(crate) fn compatible(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>().into() }
@@ -30,4 +32,16 @@ pub(crate) fn category_key(category: &str) -> String {
 
 fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The text, behind an apostrophe if a spreadsheet would run it as a formula. Numbers such as `-1`
+/// and `+1`, and a sign on its own, are left alone.
+pub fn inert(text: &str) -> Cow<'_, str> {
+    let could_run =
+        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !matches!(text, "+" | "-");
+    let is_number = || {
+        number::plain(text).is_some_and(f64::is_finite)
+            || Written::new(text).is_some_and(|it| !it.unit.contains(char::is_alphabetic))
+    };
+    if could_run && !is_number() { format!("'{text}").into() } else { text.into() }
 }

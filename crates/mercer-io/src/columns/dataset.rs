@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use mercer_core::Samples;
 
-use super::{ColumnOptions, Labels, Parser, Schema, Task};
+use super::{ColumnOptions, Goal, Labels, Parser, Schema};
 use crate::error::quoted;
 use crate::{Data, Place, Result};
 
 /// Typed columns with their gaps still in them, a target and weights.
 ///
-/// To cross-validate, [`select`](Self::select) each fold's rows and fit an `Encoder` to those.
+/// To cross-validate, [`select`](Self::select) each fold's rows and fit a
+/// [`Preprocessor`](crate::Preprocessor) to those.
 #[derive(Clone, Debug)]
 pub struct Dataset {
     pub(super) schema: Arc<Schema>,
-    pub(super) features: Features,
+    pub(crate) features: Features,
     pub(super) target: Target,
     pub(super) weights: Option<Vec<f64>>,
     pub(super) groups: Option<Labels>,
@@ -36,14 +37,14 @@ pub enum Target {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Features {
+pub(crate) enum Features {
     /// One for each of the schema's columns.
     Columns(Vec<Values>),
     Sparse(Samples<'static>),
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Values {
+pub(crate) enum Values {
     /// A gap is NaN.
     Numbers(Vec<f64>),
     Categories(Labels),
@@ -52,12 +53,12 @@ pub(super) enum Values {
 
 impl Dataset {
     /// Reads training data, inferring its [`Schema`]. Rows without a target are left out.
-    pub fn new(mut data: Data, options: &ColumnOptions, task: Option<Task>) -> Result<Self> {
+    pub fn new(mut data: Data, options: &ColumnOptions, goal: Goal) -> Result<Self> {
         if data.is_empty() {
             return Err(data.file().error("there are no rows"));
         }
         let totals = drop_totals(&mut data);
-        let mut schema = Schema::infer(&data, options, task)?;
+        let mut schema = Schema::infer(&data, options, goal)?;
         let mut parser = Parser::new(&schema);
         let mut dataset = parser.training(data)?;
         if dataset.is_empty() {

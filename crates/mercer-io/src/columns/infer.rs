@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Column, ColumnOptions, Parser, Reading, Reason, Schema, Task};
+use super::{Column, ColumnOptions, Goal, Parser, Reading, Reason, Schema, Task};
 use crate::cell::date::Dated;
 use crate::cell::number::{self, Written};
 use crate::error::{listed, quoted};
@@ -17,9 +17,8 @@ const SAMPLED_CELLS: usize = 200;
 const FEW: usize = 20;
 
 impl Schema {
-    /// Works out how to read `data`. With no `task`, the target decides: text, or a few whole
-    /// numbers that repeat, is to be classified, and any other regressed on.
-    pub fn infer(data: &Data, options: &ColumnOptions, task: Option<Task>) -> Result<Self> {
+    /// Works out how to read `data`.
+    pub fn infer(data: &Data, options: &ColumnOptions, goal: Goal) -> Result<Self> {
         let sparse = data.sparse().is_some();
         let find =
             |name: &Option<String>| name.as_deref().map(|name| data.column(name)).transpose();
@@ -51,9 +50,9 @@ impl Schema {
             raw: options.raw,
             ..Self::libsvm(Task::Describe)
         };
-        match (target, task) {
-            (Some(column), _) => schema.set_target(data, column, task)?,
-            (None, Some(Task::Describe)) => {}
+        match (target, goal) {
+            (Some(column), _) => schema.set_target(data, column, goal)?,
+            (None, Goal::Only(Task::Describe)) => {}
             (None, _) => {
                 let names = listed(data.names(), 20);
                 return Err(Error::Usage(format!(
@@ -64,17 +63,18 @@ impl Schema {
         Ok(schema)
     }
 
-    fn set_target(&mut self, data: &Data, column: usize, task: Option<Task>) -> Result<()> {
+    fn set_target(&mut self, data: &Data, column: usize, goal: Goal) -> Result<()> {
         let cells = sample(data, column, &self.gaps);
         let reading = as_number(&cells);
-        self.task = match (task, &kind(&cells)) {
-            (Some(task), _) => task,
-            (None, Reading::Number { unit }) => {
+        self.task = match (goal, &kind(&cells)) {
+            (Goal::Only(task), _) => task,
+            (Goal::NumbersFirst, Reading::Number { .. }) => Task::Regress,
+            (Goal::ByTarget, Reading::Number { unit }) => {
                 let hint = "if the column holds labels, name a classifier with --model";
                 let values = Parser::new(self).numbers.read(data, column, unit, hint)?;
                 if are_classes(&values) { Task::Classify } else { Task::Regress }
             }
-            (None, _) => Task::Classify,
+            _ => Task::Classify,
         };
         let reading = if self.task == Task::Regress { reading } else { Reading::Category };
         self.target = Some(Column { name: data.names()[column].clone(), reading });

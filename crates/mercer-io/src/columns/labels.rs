@@ -59,6 +59,13 @@ impl Labels {
         self.classes.iter().map(|text| find(text).copied()).collect()
     }
 
+    /// The classes that some row of positive weight has, in order.
+    pub fn occurring(&self, weight: impl Fn(usize) -> f64) -> impl Iterator<Item = &String> {
+        let mut occurs = vec![false; self.classes.len()];
+        self.codes.iter().enumerate().for_each(|(row, &code)| occurs[code] |= weight(row) > 0.0);
+        self.classes.iter().zip(occurs).filter_map(|(class, occurs)| occurs.then_some(class))
+    }
+
     /// The labels of these rows, with the same classes.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {

@@ -1,7 +1,7 @@
 //! From text cells to the numbers that a model is fitted to.
 //!
 //! A [`Schema`] says how each column is read, and is inferred once from the whole file. Reading
-//! gives a [`Dataset`]. An [`Encoder`] holds everything that is learnt from the values, so it is
+//! gives a [`Dataset`]. An [`Encoder`](crate::Encoder) holds everything that is learnt from the values, so it is
 //! fitted to the training rows alone, and again inside each fold.
 
 mod dataset;
@@ -12,6 +12,7 @@ mod parser;
 mod schema;
 
 pub use dataset::{Dataset, Target};
+pub(crate) use dataset::{Features, Values, drop_totals};
 pub use labels::Labels;
 pub use parser::Parser;
-pub use schema::{Column, ColumnOptions, Reading, Reason, Schema, Task};
+pub use schema::{Column, ColumnOptions, Goal, Reading, Reason, Schema, Task};

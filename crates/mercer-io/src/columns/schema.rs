@@ -41,6 +41,18 @@ pub enum Task {
     Describe,
 }
 
+/// How the [`Task`] is chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// It is given.
+    Only(Task),
+    /// A target of text, or of a few whole numbers that repeat, is classified; any other is
+    /// regressed on.
+    ByTarget,
+    /// A target of numbers is regressed on, and only text is classified.
+    NumbersFirst,
+}
+
 /// How the columns of a file are read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schema {

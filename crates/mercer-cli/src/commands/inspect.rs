@@ -1,0 +1,44 @@
+//! `mercer inspect`.
+
+use std::process::ExitCode;
+
+use mercer::io::Result;
+use serde_json::json;
+
+use crate::options::ModelFile;
+use crate::{print, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  mercer inspect penguins.mercer
+  mercer inspect penguins.mercer --json | jq .support";
+
+/// Show what a model file holds
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    model: ModelFile,
+
+    /// Print one JSON object, with the features' names and the support vectors' rows
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let pipeline = self.model.load()?;
+        let (mut facts, encoder) = (pipeline.facts(), &pipeline.preprocessor.encoder);
+        terminal::notes(pipeline.model.report().map_or(&[], |report| &report.notes));
+        if self.json {
+            facts.push(("columns", json!(encoder.treatments())));
+            facts.push(("feature_names", json!(encoder.feature_names())));
+            facts.extend(pipeline.support().map(|rows| ("support", json!(rows))));
+            print::json(facts)?;
+        } else {
+            let columns = print::treatments(encoder.treatments(), usize::MAX);
+            print::sections(&[print::facts(&facts, &[]), columns])?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

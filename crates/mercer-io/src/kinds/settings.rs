@@ -1,0 +1,122 @@
+//! The options that belong to one kind of model or another.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use super::Kind;
+use crate::{Error, Result};
+
+/// Model settings as the user gave them; a fit fills in the defaults that it takes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// The price of an SVM's loss. Infinity is the hard margin.
+    #[serde(serialize_with = "write_unbounded", deserialize_with = "read_unbounded")]
+    pub c: Option<f64>,
+    /// The price of ‖w‖².
+    pub lambda: Option<f64>,
+    /// The error that costs nothing, in the units of the target or of its logarithm.
+    pub epsilon: Option<f64>,
+    /// A ν-SVM's bound on the share of margin errors.
+    pub nu: Option<f64>,
+    /// The name of a loss.
+    pub loss: Option<String>,
+    /// How many neighbours vote.
+    pub neighbours: Option<usize>,
+    /// How many landmarks a Nyström model has.
+    pub landmarks: Option<usize>,
+    /// Fit no intercept.
+    pub no_intercept: bool,
+    /// Calibrate probabilities.
+    pub probability: bool,
+    /// Weights for whole classes.
+    pub class_weight: Option<ClassWeight>,
+    /// The solver's tolerance.
+    pub tol: Option<f64>,
+}
+
+/// Weights for whole classes, on top of any row weights. As text: `balanced`, or `yes=5,no=1`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ClassWeight {
+    /// Every class weighs the same in total.
+    Balanced,
+    /// A weight for each of these labels, and 1 for any other.
+    #[serde(untagged)]
+    Given(BTreeMap<String, f64>),
+}
+
+impl Settings {
+    /// The fields that are set, by name.
+    pub fn given(&self) -> Map<String, Value> {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(self) else { return Map::new() };
+        fields.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
+        fields
+    }
+
+    /// How the command line spells a field.
+    pub fn option(field: &str) -> String {
+        if field == "c" { "-C".into() } else { format!("--{}", field.replace('_', "-")) }
+    }
+
+    /// Fails if a field is set that `kind` would not read.
+    pub(crate) fn check(&self, kind: &Kind) -> Result<()> {
+        let given = self.given();
+        let Some(field) = given.keys().find(|field| !kind.settings.contains(&field.as_str()))
+        else {
+            return Ok(());
+        };
+        let takers = super::KINDS.iter().filter(|kind| kind.settings.contains(&field.as_str()));
+        let takers: Vec<_> = takers.map(|kind| kind.name).collect();
+        let (option, name, takers) = (Self::option(field), kind.name, takers.join(", "));
+        Err(Error::Usage(format!("{option} does not apply to {name}; it is for --model {takers}")))
+    }
+}
+
+impl FromStr for ClassWeight {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if text == "balanced" {
+            return Ok(Self::Balanced);
+        }
+        let misspelt =
+            || Error::Usage("expected balanced, or positive weights as in yes=5,no=1".into());
+        let (mut weights, mut rest) = (BTreeMap::new(), text);
+        // A label may hold `,` or `=`, so each one runs up to the first `=` that a number follows.
+        while !rest.is_empty() {
+            let entry = |(at, _): (usize, &str)| {
+                let (weight, after) =
+                    rest[at + 1..].split_once(',').unwrap_or((&rest[at + 1..], ""));
+                Some((rest[..at].trim(), weight.trim().parse::<f64>().ok()?, after))
+            };
+            let (label, weight, after) =
+                rest.match_indices('=').find_map(entry).ok_or_else(misspelt)?;
+            if !(weight > 0.0 && weight.is_finite())
+                || weights.insert(label.into(), weight).is_some()
+            {
+                return Err(misspelt());
+            }
+            rest = after;
+        }
+        Ok(Self::Given(weights))
+    }
+}
+
+/// JSON has no infinity, so that is the text `inf`.
+fn write_unbounded<S: Serializer>(value: &Option<f64>, to: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(value) if !value.is_finite() => to.collect_str(value),
+        _ => value.serialize(to),
+    }
+}
+
+fn read_unbounded<'de, D: Deserializer<'de>>(from: D) -> Result<Option<f64>, D::Error> {
+    match Value::deserialize(from)? {
+        Value::String(text) => text.parse().map(Some).map_err(serde::de::Error::custom),
+        other => Ok(other.as_f64()),
+    }
+}
