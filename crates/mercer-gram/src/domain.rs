@@ -1,6 +1,7 @@
 //! What lets one model work on vectors, strings and precomputed matrices alike.
 
-use mercer_core::{Context, DMatrix, Gram, Result, Term};
+use mercer_core::tape::Param;
+use mercer_core::{Context, DMatrix, Error, Gram, Result, Term};
 use mercer_kernels::Properties;
 
 /// A kernel together with the kind of data that it reads. Every
@@ -24,6 +25,29 @@ pub trait Domain {
     /// What is known of the kernel beyond its values.
     fn kernel_properties(&self) -> Properties {
         Properties::default()
+    }
+
+    /// The numbers in the kernel's formula that an optimiser may vary, if it has a formula.
+    fn hyperparameters(&self) -> Vec<Param> {
+        Vec::new()
+    }
+
+    /// The kernel with other values for its hyperparameters, or `None` if that is this one.
+    fn with_hyperparameters(
+        &self,
+        _values: &[f64],
+    ) -> Result<Option<Box<dyn Domain<Basis = Self::Basis>>>> {
+        Ok(None)
+    }
+
+    /// The derivative of [`gram`](Self::gram) with respect to the logarithm of one hyperparameter.
+    fn log_derivative<'a>(
+        &self,
+        position: usize,
+        _rows: &'a <Self::Basis as Basis>::Rows<'_>,
+        _context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        Err(Error::Data(format!("the kernel has no hyperparameter at position {position}")))
     }
 }
 
@@ -59,6 +83,16 @@ pub trait Basis: Clone + Send + Sync {
         self.cross(query, context)
     }
 
+    /// The kernel matrix of the xᵢ with themselves.
+    fn own_gram(&self, _context: &Context) -> Result<Box<dyn Gram + '_>> {
+        Err(only_cross_values())
+    }
+
+    /// k(z, z) for each row z of `query`.
+    fn query_diagonal(&self, _query: &Self::Rows<'_>, _context: &Context) -> Result<Vec<f64>> {
+        Err(only_cross_values())
+    }
+
     /// The combinations that `terms` describe, with a row for each row of `query`.
     fn evaluate(
         &self,
@@ -81,6 +115,12 @@ pub trait Basis: Clone + Send + Sync {
 pub trait Data<B: Basis> {
     /// Checks the data and borrows it.
     fn rows(&self) -> Result<B::Rows<'_>>;
+}
+
+fn only_cross_values() -> Error {
+    Error::Data(
+        "this needs the kernel of a point with itself, which precomputed values lack".into(),
+    )
 }
 
 pub(crate) fn combination(gram: &dyn Gram, terms: &[Term], outputs: usize) -> Result<DMatrix<f64>> {

@@ -70,6 +70,17 @@ impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Basis for Items<T
             |i: usize, j: usize| Ok(self.kernel.0.between(self.items[i].borrow(), query[j]));
         Ok(by_entry(self.len(), query.len(), COST, context, entry))
     }
+
+    fn own_gram(&self, context: &Context) -> Result<Box<dyn Gram + '_>> {
+        let entry = |i: usize, j: usize| {
+            Ok(self.kernel.0.between(self.items[i].borrow(), self.items[j].borrow()))
+        };
+        Ok(by_entry(self.len(), self.len(), COST, context, entry))
+    }
+
+    fn query_diagonal(&self, query: &Vec<&T>, context: &Context) -> Result<Vec<f64>> {
+        self.kernel.gram(query, context)?.diagonal()
+    }
 }
 
 macro_rules! data_in {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use mercer_core::tape::Param;
 use mercer_core::{Context, DMatrix, Error, Gram, Result, Samples, Term, ToSamples};
 use mercer_kernels::{AnyKernel, Kernel, Properties};
 use mercer_simd::{Level, level};
@@ -206,6 +207,14 @@ impl Basis for Vectors {
         }
     }
 
+    fn own_gram(&self, context: &Context) -> Result<Box<dyn Gram + '_>> {
+        self.cross(self.samples(), context)
+    }
+
+    fn query_diagonal(&self, query: &Samples<'_>, context: &Context) -> Result<Vec<f64>> {
+        crate::plain(self.kernel(), query, query, context).diagonal()
+    }
+
     fn condensed(&self, terms: &[Term], outputs: usize) -> Option<(Self, Vec<Term>)> {
         let (samples, width) = (self.samples(), self.samples().ncols());
         if !is_linear(self.kernel().as_tape())
@@ -243,6 +252,31 @@ impl<K: Kernel> Domain for K {
 
     fn kernel_properties(&self) -> Properties {
         self.properties()
+    }
+
+    fn hyperparameters(&self) -> Vec<Param> {
+        self.tape().params().to_vec()
+    }
+
+    fn with_hyperparameters(
+        &self,
+        values: &[f64],
+    ) -> Result<Option<Box<dyn Domain<Basis = Vectors>>>> {
+        let kernel = AnyKernel::new(self);
+        if kernel.as_tape().params().iter().map(|param| &param.value).eq(values) {
+            return Ok(None);
+        }
+        Ok(Some(Box::new(kernel.with_params(values)?)))
+    }
+
+    fn log_derivative<'a>(
+        &self,
+        position: usize,
+        rows: &'a Samples<'_>,
+        context: &Context,
+    ) -> Result<Box<dyn Gram + 'a>> {
+        let tape = self.tape().log_derivative(position, rows.ncols());
+        gram(&AnyKernel::from_parts(tape, self.properties(), None), rows, context)
     }
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use mercer_core::{Error, Result, require};
+use mercer_kernels::Properties;
 
 /// More classes than this are refused: such a target is a number or a name, not a label.
 pub const MAX_CLASSES: usize = 2000;
@@ -30,6 +31,15 @@ pub fn weights(given: Option<&[f64]>, rows: usize) -> Result<Cow<'_, [f64]>> {
         return Err(Error::Data("there are no rows to fit".into()));
     }
     let Some(weights) = given else { return Ok(vec![1.0; rows].into()) };
+    check_each_weight(weights, rows)?;
+    match weights.iter().sum::<f64>() {
+        0.0 => Err(Error::Data("every weight is zero, so there are no rows to fit".into())),
+        f64::INFINITY => Err(Error::Data("the sum of the weights overflows".into())),
+        _ => Ok(weights.into()),
+    }
+}
+
+pub(crate) fn check_each_weight(weights: &[f64], rows: usize) -> Result<()> {
     require::one_per_row("weights", weights.len(), rows)?;
     if let Some(row) = weights.iter().position(|weight| !(*weight >= 0.0 && weight.is_finite())) {
         let weight = weights[row];
@@ -37,11 +47,17 @@ pub fn weights(given: Option<&[f64]>, rows: usize) -> Result<Cow<'_, [f64]>> {
             "row {row}: the weight must be finite and not negative, but is {weight}"
         )));
     }
-    match weights.iter().sum::<f64>() {
-        0.0 => Err(Error::Data("every weight is zero, so there are no rows to fit".into())),
-        f64::INFINITY => Err(Error::Data("the sum of the weights overflows".into())),
-        _ => Ok(weights.into()),
+    Ok(())
+}
+
+/// Refuses a kernel that is known to be indefinite: the model would have no minimum.
+pub fn require_semidefinite(kernel: Properties) -> Result<()> {
+    if kernel.indefinite {
+        return Err(Error::Data(
+            "the kernel is not positive semidefinite, which only SVMs allow".into(),
+        ));
     }
+    Ok(())
 }
 
 /// Checks that there is a finite target for each of `rows` rows.

@@ -12,14 +12,29 @@
 
 mod expansion;
 pub mod folds;
+mod gaussian;
 pub mod input;
+mod landmarks;
+mod logistic;
+mod nystroem;
+mod pca;
+mod penalised;
+mod ridge;
 mod scaling;
 mod statistics;
 pub mod svm;
+mod top_score;
 
 pub use expansion::{Coefficients, Expansion};
+pub use gaussian::{GaussianProcess, GpModel, GpPrediction, GpPrior};
 pub use input::Label;
+pub use landmarks::Landmarks;
+pub use logistic::KernelLogistic;
 pub use mercer_gram::{Basis, Vectors};
+pub use nystroem::{Nystroem, NystroemMap};
+pub use pca::{KernelPca, PcaModel};
+pub use ridge::{KernelRidge, RidgeAccumulator, RidgeMethod, RidgeModel, RidgePath, Targets};
 pub use scaling::{Affine, Scaler, Scaling};
 pub use statistics::{Summary, default_gamma, pooled_gamma};
 pub use svm::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
+pub use top_score::{LogOdds, LogisticModel, RidgeClassifierModel, Signs, TopScoreModel};

@@ -30,4 +30,7 @@ pub mod prelude {
         RationalQuadratic, Rbf, Sigmoid,
     };
     pub use mercer_models::{ClassWeights, OneClassSvm, Svc, Svr};
+    pub use mercer_models::{
+        GaussianProcess, KernelLogistic, KernelPca, KernelRidge, Landmarks, Nystroem,
+    };
 }

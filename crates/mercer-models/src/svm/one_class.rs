@@ -71,7 +71,9 @@ impl<K: Domain> OneClassSvm<K> {
         let Self { kernel, nu, options } = self;
         let weights = input::weights(weights, K::Basis::count(rows))?;
         let (coefficients, training, mut report) =
-            solve(&*kernel.gram(rows, &options.context)?, &weights, check_nu(*nu)?, options)?;
+            options.fit(&*kernel.gram(rows, &options.context)?, &weights, |gram| {
+                solve(gram, &weights, check_nu(*nu)?, options)
+            })?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
         OneClassModel::from_parts(
             Expansion::fitted(kernel, rows, coefficients, &options.context)?,

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mercer_core::{Context, Report, Result, Term, require};
+use mercer_core::{Context, Gram, Report, Result, Term, require};
 use mercer_gram::Basis;
 use mercer_kernels::Properties;
 use mercer_solvers::svm::Settings;
 
-use crate::Expansion;
+use crate::landmarks::fit_through;
+use crate::{Coefficients, Expansion, Landmarks};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -17,6 +18,7 @@ pub(crate) struct Options {
     pub time_limit: Option<Duration>,
     /// Coefficients on training rows to start from, by output and then by row.
     pub start: Option<Arc<[Term]>>,
+    pub landmarks: Option<Landmarks>,
     pub context: Context,
 }
 
@@ -28,6 +30,7 @@ impl Default for Options {
             max_iterations: None,
             time_limit: None,
             start: None,
+            landmarks: None,
             context: Context::default(),
         }
     }
@@ -42,6 +45,16 @@ impl Options {
             deadline: self.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
             ..Settings::default()
         })
+    }
+
+    /// Runs `fit` on `gram`, or on its approximation by landmarks.
+    pub fn fit<T>(
+        &self,
+        gram: &dyn Gram,
+        weights: &[f64],
+        fit: impl FnOnce(&dyn Gram) -> Result<(Coefficients, T, Report)>,
+    ) -> Result<(Coefficients, T, Report)> {
+        fit_through(self.landmarks.as_ref(), gram, weights, &self.context, fit)
     }
 
     pub fn start_from(&mut self, terms: impl Iterator<Item = Term>) {
@@ -95,6 +108,14 @@ macro_rules! option_setters {
         #[must_use]
         pub fn warm_start<$($label: $crate::Label,)? B: mercer_gram::Basis>(mut self, earlier: &$model) -> Self {
             self.options.start_from_model(earlier.expansion());
+            self
+        }
+
+        /// Makes it a Nyström model, which predicts from the landmarks alone. The fit holds
+        /// rows × landmarks numbers, and its certificate is for the approximate kernel.
+        #[must_use]
+        pub fn landmarks(mut self, landmarks: $crate::Landmarks) -> Self {
+            self.options.landmarks = Some(landmarks);
             self
         }
 

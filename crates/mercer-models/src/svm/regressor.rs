@@ -110,7 +110,9 @@ impl<K: Domain> Svr<K> {
         let Self { kernel, training, options } = self;
         let weights = input::weights(weights, K::Basis::count(rows))?;
         let (coefficients, training, mut report) =
-            solve(&*kernel.gram(rows, &options.context)?, targets, &weights, *training, options)?;
+            options.fit(&*kernel.gram(rows, &options.context)?, &weights, |gram| {
+                solve(gram, targets, &weights, *training, options)
+            })?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
         SvrModel::from_parts(
             Expansion::fitted(kernel, rows, coefficients, &options.context)?,

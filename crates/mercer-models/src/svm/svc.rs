@@ -1,6 +1,6 @@
 //! The settings of a support vector classifier.
 
-use mercer_core::{Result, require};
+use mercer_core::{Gram, Result, require};
 use mercer_gram::{Basis, Data, Domain};
 
 use super::options::{Options, check_nu, note_if_indefinite, option_setters};
@@ -122,8 +122,12 @@ impl<K: Domain> Svc<K> {
             calibration: *calibration,
             options,
         };
-        let Fitted { coefficients, sigmoids, mut report } =
-            task.solve(&*kernel.gram(rows, &options.context)?)?;
+        let solve = |gram: &dyn Gram| {
+            task.solve(gram)
+                .map(|Fitted { coefficients, sigmoids, report }| (coefficients, sigmoids, report))
+        };
+        let (coefficients, sigmoids, mut report) =
+            options.fit(&*kernel.gram(rows, &options.context)?, &weights, solve)?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
         let expansion = Expansion::fitted(kernel, rows, coefficients, &options.context)?;
         SvcModel::from_parts(classes.labels, expansion, sigmoids, training, report)

@@ -5,7 +5,7 @@
 
 mod search;
 
-use std::f64::consts::TAU;
+use std::f64::consts::{SQRT_2, TAU};
 
 use mercer_core::{Context, DMatrix, DVector, Gram, Result, require};
 
@@ -124,4 +124,14 @@ impl Posterior {
         let information = transpose_times(&half, &half, ctx)? / 2.0;
         Ok(Slope { gradient: (pushes.tr_mul(&u) - traces) / 2.0, information })
     }
+}
+
+/// The z for which a standard normal variable is within ±z with probability `coverage`.
+pub fn normal_half_width(coverage: f64) -> Result<f64> {
+    require::that("the coverage", coverage, coverage > 0.0 && coverage < 1.0, "between 0 and 1")?;
+    let halve = |(low, high): (f64, f64), _| {
+        let z = low.midpoint(high);
+        if libm::erfc(z / SQRT_2) > 1.0 - coverage { (z, high) } else { (low, z) }
+    };
+    Ok((0..64).fold((0.0, 16.0), halve).1)
 }

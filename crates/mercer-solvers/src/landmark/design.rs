@@ -7,7 +7,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::span::{Span, TILE};
-use crate::linalg::dense::{spans, tiles, view, view_mut, zeros};
+use crate::linalg::dense::{scale_rows, spans, tiles, view, view_mut, zeros};
 use crate::linalg::real::Routines;
 use crate::linalg::{Cholesky, Symmetric, rows_per_fill, times};
 
@@ -108,6 +108,18 @@ impl<'a> Design<'a> {
         };
         let rough = self.hessian_of(draw(weights, rank), lambda)?;
         self.hessian_of(draw(&self.leverages(&rough, weights)?, wanted), lambda)
+    }
+
+    /// How far rounding the kernel values typically moves each function with these coefficients.
+    pub fn rounding(&self, coefficients: &DMatrix<f64>) -> Result<Vec<f64>> {
+        let count = self.cross.nrows();
+        let block = self.block(&Vec::from_iter((0..count).step_by(count.div_ceil(32))))?;
+        let sizes: Vec<f64> =
+            block.row_iter().map(|k| k.norm() / (k.len() as f64).sqrt()).collect();
+        Ok(scale_rows(coefficients.clone(), &sizes)
+            .column_iter()
+            .map(|terms| f64::EPSILON * terms.norm())
+            .collect())
     }
 
     fn hessian_of(&self, rows: Vec<(usize, f64)>, lambda: f64) -> Result<Hessian> {

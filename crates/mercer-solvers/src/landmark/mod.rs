@@ -75,10 +75,8 @@ pub fn ridge(
 
     let coefficients = span.coefficients(&point.rows(0, rank).into_owned(), ctx)?;
     let total_weight: f64 = weights.iter().sum();
-    let is_usable = |j: usize| {
-        span.rounding(coefficients.column(j).as_slice())
-            <= USABLE * (totals[j] / total_weight).sqrt()
-    };
+    let rounding = design.rounding(&coefficients)?;
+    let is_usable = |j: usize| rounding[j] <= USABLE * (totals[j] / total_weight).sqrt();
     let objectives = &totals - point.component_mul(&(rhs + residual)).row_sum();
     let method = format!("preconditioned conjugate gradients on {} landmarks", span.kept().len());
     let objective = targets.restore_objective(objectives.as_slice()).max(0.0);

@@ -10,7 +10,7 @@ use crate::linalg::real::Routines;
 use crate::linalg::{PivotedCholesky, Pivoting, Symmetric, symmetric_eigen, transpose_times};
 
 /// The samples whose features one task computes.
-pub(super) const TILE: usize = 384;
+pub(super) const TILE: usize = 256;
 
 /// The Nyström feature map φ(x) = Wk(x), where WᵀW is the pseudo-inverse of the landmarks' matrix.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,8 +18,6 @@ pub struct Span {
     kept: Vec<usize>,
     whitening: DMatrix<f64>,
     is_triangular: bool,
-    /// The kernel of each kept landmark with itself.
-    diagonal: Vec<f64>,
 }
 
 impl Span {
@@ -42,37 +40,24 @@ impl Span {
             .collect();
         let half = product(view(&vectors).transpose(), view(&factor).transpose(), ctx)?;
         let half = scale_rows(half, &powers);
-        let (kept, diagonal) = ((0..gram.nrows()).collect(), gram.diagonal()?);
-        Ok(Self {
-            kept,
-            whitening: transpose_times(&half, &half, ctx)?,
-            is_triangular: false,
-            diagonal,
-        })
+        Self::from_parts(transpose_times(&half, &half, ctx)?)
     }
 
-    /// The span with a known W, which has a column for each landmark, and the kernel of each with
-    /// itself.
-    pub fn from_parts(whitening: DMatrix<f64>, diagonal: Vec<f64>) -> Result<Self> {
-        let is_finite = whitening.iter().chain(&diagonal).all(|value| value.is_finite());
-        if !is_finite || whitening.shape() != (diagonal.len(), diagonal.len()) {
-            let rule =
-                "a Nyström map needs a finite matrix with a row and a column for each landmark";
-            return Err(Error::Data(rule.into()));
+    /// The span with a known W.
+    pub fn from_parts(whitening: DMatrix<f64>) -> Result<Self> {
+        if !whitening.is_square() || !whitening.iter().all(|value| value.is_finite()) {
+            return Err(Error::Data(
+                "the matrix of a Nyström map must be square and finite".into(),
+            ));
         }
-        let is_triangular =
-            (0..diagonal.len()).all(|j| whitening.view((0, j), (j, 1)).amax() == 0.0);
-        Ok(Self { kept: (0..diagonal.len()).collect(), whitening, is_triangular, diagonal })
+        let kept = Vec::from_iter(0..whitening.ncols());
+        let is_triangular = kept.iter().all(|&j| whitening.view((0, j), (j, 1)).amax() == 0.0);
+        Ok(Self { kept, whitening, is_triangular })
     }
 
-    pub(crate) fn of_pivots(
-        gram: &dyn Gram,
-        pivoted: &PivotedCholesky,
-        ctx: &Context,
-    ) -> Result<Self> {
-        let (kept, whitening) = (pivoted.pivots.clone(), pivoted.triangle().inverse_factor(ctx)?);
-        let diagonal = kept.iter().map(|&row| gram.entry(row, row)).collect::<Result<_>>()?;
-        Ok(Self { kept, whitening, is_triangular: true, diagonal })
+    pub(crate) fn of_pivots(pivoted: &PivotedCholesky, ctx: &Context) -> Result<Self> {
+        let whitening = pivoted.triangle().inverse_factor(ctx)?;
+        Ok(Self { kept: pivoted.pivots.clone(), whitening, is_triangular: true })
     }
 
     fn with_factor(gram: &dyn Gram, ctx: &Context) -> Result<(Self, DMatrix<f64>)> {
@@ -82,7 +67,7 @@ impl Span {
             6.0 * Symmetric::<f64>::bytes(count),
         )?;
         let pivoted = PivotedCholesky::new(gram, &vec![1.0; count], Pivoting::to_rank(count), ctx)?;
-        Ok((Self::of_pivots(gram, &pivoted, ctx)?, pivoted.factor))
+        Ok((Self::of_pivots(&pivoted, ctx)?, pivoted.factor))
     }
 
     /// The landmarks that the map reads, in the order of W's columns.
@@ -103,21 +88,40 @@ impl Span {
     /// The features of some samples, one to a row. Unlike a fit's, this matrix has a row for each
     /// landmark and a column for each sample, as it does when a model predicts.
     pub fn features(&self, landmarks_by_samples: &dyn Gram, ctx: &Context) -> Result<DMatrix<f64>> {
-        let (rank, count) = (self.dimension(), landmarks_by_samples.ncols());
-        require::one_per_row("landmarks", rank, landmarks_by_samples.nrows())?;
-        ctx.afford(
-            format_args!("a table of {count} × {rank} features"),
-            8.0 * count as f64 * rank as f64,
+        let mut features = table(landmarks_by_samples.ncols(), self.dimension(), ctx)?;
+        self.write_features(landmarks_by_samples, view_mut(&mut features), ctx).map(|()| features)
+    }
+
+    /// The transpose of [`features`](Self::features).
+    pub fn features_by_column(
+        &self,
+        landmarks_by_samples: &dyn Gram,
+        ctx: &Context,
+    ) -> Result<DMatrix<f64>> {
+        let mut features = table(self.dimension(), landmarks_by_samples.ncols(), ctx)?;
+        self.write_features(landmarks_by_samples, view_mut(&mut features).transpose_mut(), ctx)
+            .map(|()| features)
+    }
+
+    /// Overwrites `out` with the [`features`](Self::features), column after column.
+    pub fn features_into(
+        &self,
+        landmarks_by_samples: &dyn Gram,
+        out: &mut [f64],
+        ctx: &Context,
+    ) -> Result<()> {
+        let (count, rank) = (landmarks_by_samples.ncols(), self.dimension());
+        require::that(
+            "the room for features",
+            out.len(),
+            out.len() == count * rank,
+            "samples × landmarks",
         )?;
-        let (mut features, landmarks) = (zeros(count, rank), Vec::from_iter(0..rank));
-        let jobs = tiles(view_mut(&mut features), TILE, rank.max(1));
-        threads::for_each(ctx, count * rank * rank / 2, jobs, |(top, _, tile)| {
-            let (mut block, samples) =
-                (zeros(tile.nrows(), rank), Vec::from_iter(top..top + tile.nrows()));
-            landmarks_by_samples.columns(&samples).fill(&landmarks, block.as_mut_slice())?;
-            self.whiten(view(&block).transpose(), tile.transpose_mut(), ctx)
-        })?;
-        Ok(features)
+        self.write_features(
+            landmarks_by_samples,
+            MatMut::from_column_major_slice_mut(out, count, rank),
+            ctx,
+        )
     }
 
     /// The coefficients Wᵀw of the landmarks in the functions w·φ, for each column w.
@@ -125,7 +129,7 @@ impl Span {
         transpose_times(&self.whitening, weights, ctx)
     }
 
-    /// Adds W × `values` to `out`, on this thread.
+    /// Sets `out` to W × `values`, on this thread.
     pub(super) fn whiten(
         &self,
         values: MatRef<f64>,
@@ -138,7 +142,7 @@ impl Span {
             let map = view(&self.whitening).submatrix(top, 0, height, depth);
             f64::matmul(
                 out.rb_mut().subrows_mut(top, height),
-                true,
+                false,
                 map,
                 values.subrows(0, depth),
                 1.0,
@@ -147,10 +151,26 @@ impl Span {
         })
     }
 
-    /// How far rounding the kernel values moves a function with these coefficients.
-    pub(crate) fn rounding(&self, coefficients: &[f64]) -> f64 {
-        let typical = self.diagonal.iter().sum::<f64>() / self.diagonal.len().max(1) as f64;
-        let squares = coefficients.iter().zip(&self.diagonal).map(|(c, k)| c * c * k);
-        f64::EPSILON * (typical * squares.sum::<f64>()).sqrt()
+    fn write_features(&self, gram: &dyn Gram, out: MatMut<f64>, ctx: &Context) -> Result<()> {
+        let (count, rank) = out.shape();
+        require::one_per_row("landmarks", rank, gram.nrows())?;
+        let landmarks = Vec::from_iter(0..rank);
+        threads::for_each(
+            ctx,
+            count * rank * rank / 2,
+            tiles(out, TILE, rank.max(1)),
+            |(top, _, tile)| {
+                let (mut block, samples) =
+                    (zeros(tile.nrows(), rank), Vec::from_iter(top..top + tile.nrows()));
+                gram.columns(&samples).fill(&landmarks, block.as_mut_slice())?;
+                self.whiten(view(&block).transpose(), tile.transpose_mut(), ctx)
+            },
+        )
     }
+}
+
+fn table(nrows: usize, ncols: usize, ctx: &Context) -> Result<DMatrix<f64>> {
+    let bytes = 8.0 * nrows as f64 * ncols as f64;
+    ctx.afford(format_args!("a table of {nrows} × {ncols} features"), bytes)
+        .map(|()| zeros(nrows, ncols))
 }

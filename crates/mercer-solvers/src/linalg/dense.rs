@@ -44,13 +44,7 @@ pub(crate) fn add_product<T: Real>(
         let (a, b) = (a.subrows(top, tile.nrows()), b.subcols(left, tile.ncols()));
         for (start, count) in spans(depth, DEPTH) {
             ctx.checkpoint()?;
-            T::matmul(
-                tile.rb_mut(),
-                true,
-                a.subcols(start, count),
-                b.subrows(start, count),
-                scale,
-            );
+            T::matmul(tile.rb_mut(), true, a.subcols(start, count), b.subrows(start, count), scale);
         }
         Ok(())
     })

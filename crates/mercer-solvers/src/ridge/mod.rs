@@ -110,7 +110,7 @@ fn least_norm(gram: &dyn Gram, problem: &Problem, ctx: &Context) -> Result<Solut
     if pivoted.strength > 0.0 {
         return Err(singular(0.0));
     }
-    let span = Span::of_pivots(gram, &pivoted, ctx)?;
+    let span = Span::of_pivots(&pivoted, ctx)?;
     let cross = gram.columns(span.kept());
     let mut solution = landmark::ridge(&span, &*cross, problem, 1e-9, ctx)?;
     let mut coefficients = DMatrix::zeros(size, problem.targets.ncols());
@@ -139,8 +139,8 @@ impl Solution {
 
 pub(crate) fn singular(lambda: f64) -> Error {
     Error::Numerical(format!(
-        "the system is numerically singular at lambda = {lambda:?}; \
-         raise lambda or scale the features"
+        "the system is numerically singular at lambda = {lambda:?}: raise lambda, scale the \
+         features, or check that the kernel is positive semidefinite"
     ))
 }
 

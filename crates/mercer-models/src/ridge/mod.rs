@@ -1,0 +1,204 @@
+//! Kernel ridge regression.
+
+mod accumulator;
+mod path;
+
+use mercer_core::{DMatrix, DVector, Error, Report, Result};
+use mercer_gram::{Basis, Data, Domain, Vectors};
+use mercer_solvers::landmark;
+pub use mercer_solvers::ridge::Method as RidgeMethod;
+use mercer_solvers::ridge::{self, Problem, Settings};
+
+pub use self::accumulator::RidgeAccumulator;
+pub use self::path::RidgePath;
+use crate::input::{self, Classes};
+use crate::penalised::{LOOSE, Penalised, Posed, fitted_accessors, penalised_setters};
+use crate::{Expansion, Label, RidgeClassifierModel};
+
+/// Kernel ridge regression: minimises Σ weight × (y − f(x))² + λ‖w‖² for each target y.
+///
+/// Unless it is given [landmarks](Self::landmarks) the fit is exact, by a method that suits the
+/// size, the conditioning and the memory budget.
+#[derive(Clone, Debug)]
+pub struct KernelRidge<K> {
+    kernel: K,
+    method: Option<RidgeMethod>,
+    options: Penalised,
+}
+
+/// What [`KernelRidge`] fits.
+#[derive(Clone, Debug)]
+pub struct RidgeModel<B = Vectors> {
+    expansion: Expansion<B>,
+    report: Report,
+}
+
+/// Regression targets: a number for each row, or a matrix with a column for each of several.
+pub trait Targets {
+    /// A column for each target.
+    fn to_matrix(&self) -> DMatrix<f64>;
+}
+
+impl<K: Domain> KernelRidge<K> {
+    /// With λ = 1 and an intercept.
+    pub fn new(kernel: K) -> Self {
+        Self { kernel, method: None, options: Penalised::default() }
+    }
+
+    penalised_setters!();
+
+    /// Insists on one exact method.
+    #[must_use]
+    pub fn method(self, method: RidgeMethod) -> Self {
+        Self { method: Some(method), ..self }
+    }
+
+    /// Fits to the rows of `x` and their `targets`.
+    pub fn fit(
+        &self,
+        x: &(impl Data<K::Basis> + ?Sized),
+        targets: &(impl Targets + ?Sized),
+    ) -> Result<RidgeModel<K::Basis>> {
+        self.fit_rows(&x.rows()?, &targets.to_matrix(), None)
+    }
+
+    /// Fits with a [weight](input::weights) for each row.
+    pub fn fit_weighted(
+        &self,
+        x: &(impl Data<K::Basis> + ?Sized),
+        targets: &(impl Targets + ?Sized),
+        weights: &[f64],
+    ) -> Result<RidgeModel<K::Basis>> {
+        self.fit_rows(&x.rows()?, &targets.to_matrix(), Some(weights))
+    }
+
+    /// Fits a classifier, by regressing on +1 for the rows of a class and −1 for the rest.
+    pub fn fit_labels<L: Label>(
+        &self,
+        x: &(impl Data<K::Basis> + ?Sized),
+        labels: &[L],
+        weights: Option<&[f64]>,
+    ) -> Result<RidgeClassifierModel<L, K::Basis>> {
+        let rows = x.rows()?;
+        let Classes { labels, of_row } =
+            Classes::new(labels, &input::weights(weights, K::Basis::count(&rows))?)?;
+        let first = usize::from(labels.len() == 2);
+        let sign =
+            |row: usize, output| if of_row[row] == Some(first + output) { 1.0 } else { -1.0 };
+        let targets = DMatrix::from_fn(of_row.len(), labels.len() - first, sign);
+        let RidgeModel { expansion, report } = self.fit_rows(&rows, &targets, weights)?;
+        RidgeClassifierModel::from_parts(labels, expansion, report)
+    }
+
+    fn fit_rows(
+        &self,
+        rows: &<K::Basis as Basis>::Rows<'_>,
+        targets: &DMatrix<f64>,
+        weights: Option<&[f64]>,
+    ) -> Result<RidgeModel<K::Basis>> {
+        let Self { kernel, method, options } = self;
+        input::require_semidefinite(kernel.kernel_properties())?;
+        let weights = input::weights(weights, K::Basis::count(rows))?;
+        check_targets(targets, weights.len())?;
+        let gram = kernel.gram(rows, &options.context)?;
+        let (coefficients, report) =
+            options.fit(&*gram, &weights, &|posed| solve(posed, targets, *method, options))?;
+        Ok(RidgeModel::from_parts(
+            Expansion::fitted(kernel, rows, coefficients, &options.context)?,
+            report,
+        ))
+    }
+}
+
+impl<B: Basis> RidgeModel<B> {
+    /// A model from what its accessors returned.
+    pub fn from_parts(expansion: Expansion<B>, report: Report) -> Self {
+        Self { expansion, report }
+    }
+
+    /// f(z) for each row z of `x`, for a model of one target.
+    pub fn predict(&self, x: &(impl Data<B> + ?Sized)) -> Result<Vec<f64>> {
+        match self.expansion.outputs() {
+            1 => Ok(self.predict_all(x)?.data.into()),
+            count => {
+                Err(Error::Data(format!("the model has {count} targets, so use `predict_all`")))
+            }
+        }
+    }
+
+    /// A row for each row of `x`, and a column for each target.
+    pub fn predict_all(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
+        self.expansion.scores(x)
+    }
+
+    fitted_accessors!();
+}
+
+fn solve(
+    posed: Posed<'_>,
+    targets: &DMatrix<f64>,
+    method: Option<RidgeMethod>,
+    options: &Penalised,
+) -> Result<ridge::Solution> {
+    let (Posed { rows, weights, gram, span }, ctx) = (posed, &options.context);
+    let Penalised { lambda, intercept, tolerance, .. } = *options;
+    let problem = Problem { targets: &targets.select_rows(rows), weights, lambda, intercept };
+    match span {
+        None => {
+            let tolerance = tolerance.unwrap_or(Settings::default().tolerance);
+            ridge::solve(gram, &problem, &Settings { method, tolerance }, ctx)
+        }
+        Some(span) => {
+            mercer_core::require::that(
+                "method",
+                method,
+                method.is_none(),
+                "left open with landmarks",
+            )?;
+            landmark::ridge(span, gram, &problem, tolerance.unwrap_or(LOOSE), ctx)
+        }
+    }
+}
+
+fn check_targets(targets: &DMatrix<f64>, rows: usize) -> Result<()> {
+    if targets.ncols() == 0 {
+        return Err(Error::Data("there are no targets".into()));
+    }
+    targets.column_iter().try_for_each(|column| input::targets(column.as_slice(), rows))
+}
+
+impl Targets for DMatrix<f64> {
+    fn to_matrix(&self) -> DMatrix<f64> {
+        self.clone()
+    }
+}
+
+impl Targets for [f64] {
+    fn to_matrix(&self) -> DMatrix<f64> {
+        DMatrix::from_column_slice(self.len(), 1, self)
+    }
+}
+
+impl<const N: usize> Targets for [f64; N] {
+    fn to_matrix(&self) -> DMatrix<f64> {
+        self.as_slice().to_matrix()
+    }
+}
+
+impl Targets for Vec<f64> {
+    fn to_matrix(&self) -> DMatrix<f64> {
+        self.as_slice().to_matrix()
+    }
+}
+
+impl Targets for DVector<f64> {
+    fn to_matrix(&self) -> DMatrix<f64> {
+        self.as_slice().to_matrix()
+    }
+}
+
+impl<T: Targets + ?Sized> Targets for &T {
+    fn to_matrix(&self) -> DMatrix<f64> {
+        T::to_matrix(self)
+    }
+}
