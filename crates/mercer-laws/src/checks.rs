@@ -95,6 +95,8 @@ pub(crate) fn fast_path(
     let inputs = points.first().map_or(0, Vec::len);
     for samples in layouts(points, inputs)? {
         let matrix = fast(&samples)?;
+        let (found, expected) = (matrix.shape(), (plain.len(), plain.first().map_or(0, Vec::len)));
+        Law::FastPath.require(found == expected, format_args!("its shape is {found:?}"))?;
         for (fast, plain) in matrix.row_iter().zip(plain) {
             let error = (inputs + 2) as f64 * plain.iter().map(|value| value.error).sum::<f64>();
             for (&value, &plain) in fast.iter().zip(plain) {

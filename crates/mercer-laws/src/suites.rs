@@ -119,6 +119,10 @@ impl Laws {
             let row = |x: &Vec<Rounded>| exact.iter().map(|z| formula(x, z)).collect();
             let rows = exact.iter().map(row).collect::<Result<Vec<Vec<_>>>>()?;
             checks::gram_matrix(&DMatrix::from_fn(rows.len(), rows.len(), |i, j| rows[i][j]))?;
+            #[cfg(feature = "engine")]
+            checks::fast_path(points, &rows, &|x| {
+                mercer_gram::matrix(recorded, x, x, &Context::default())
+            })?;
             Law::FastPath.equates(recorded.eval(&exact[0], &exact[1])?, rows[0][1])
         })
     }

@@ -59,6 +59,14 @@ fn fourier_features_are_unbiased_with_the_variance_that_theory_gives() -> Outcom
 }
 
 #[test]
+fn half_of_the_laplacian_frequencies_are_within_gamma() -> Outcome {
+    let map = RandomFourier::new(SpectralDensity::laplacian(0.4)?, 200, 400, 0)?;
+    let within = map.parts().0.map(|omega| f64::from(omega.abs() < 0.4));
+    assert_close(within.mean(), 0.5, 4.0 * 0.5 / 200.0);
+    Ok(())
+}
+
+#[test]
 fn a_cosine_without_its_sine_is_unbiased_too() -> Outcome {
     let (density, kernel) = (SpectralDensity::rbf(0.6)?, Rbf::with_gamma(0.6)?);
     unbiased(&kernel, 1000, |seed| RandomFourier::new(density, 3, 1, seed));
@@ -83,6 +91,7 @@ fn orthogonal_frequencies_are_at_right_angles_in_each_block() -> Outcome {
     for (i, j) in (0..8).flat_map(|i| (0..i).map(move |j| (i, j))) {
         assert_eq!(angles[(i, j)].abs() < 1e-13, i / 3 == j / 3, "frequencies {i} and {j}");
     }
+    assert_eq!(RandomFourier::orthogonal(SpectralDensity::rbf(1.0)?, 0, 4, 0)?.dimension(0)?, 4);
     let refusal =
         RandomFourier::orthogonal(SpectralDensity::laplacian(1.0)?, 3, 16, 0).unwrap_err();
     assert!(refusal.to_string().ends_with("for orthogonal features, but is Laplacian"));

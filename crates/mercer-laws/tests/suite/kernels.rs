@@ -33,7 +33,8 @@ fn every_shipped_kernel_obeys_the_laws() -> Outcome {
     for kernel in kernels {
         Laws::default().cases(2).kernel(&kernel).map_err(|cause| format!("{kernel:?}: {cause}"))?;
     }
-    Ok(())
+    // The engine finds the distances between wide points in another way.
+    Ok(Laws::default().cases(8).inputs(20).kernel(&rbf.plus(Matern::new(0.5, 2.0)?))?)
 }
 
 /// ∫ K_rbf(γ(t)) tᵃ⁻¹ e⁻ᵗ dt / Γ(a), by the trapezoid rule in ln t, which converges geometrically.

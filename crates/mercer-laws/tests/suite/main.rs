@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod errata;
+#[cfg(feature = "engine")]
+mod errata_of_models;
 mod first_law;
 mod first_law_on_average;
 mod first_law_on_text;
@@ -9,10 +11,12 @@ mod kernels;
 mod maps;
 mod second_law;
 mod suites;
+#[cfg(feature = "engine")]
+mod third_law;
 
 use mercer_laws::proptest::test_runner::{Config, RngSeed};
 
-type Outcome = Result<(), Box<dyn std::error::Error>>;
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 fn seeded(cases: u32) -> Config {
     let rng_seed = RngSeed::Fixed(0);
