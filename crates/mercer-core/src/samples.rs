@@ -173,6 +173,31 @@ impl<'a> Samples<'a> {
         Samples { nrows: rows.len(), ncols: self.ncols, values: Values::F64(values.into()), layout }
     }
 
+    /// A sparse copy with no zeros stored.
+    pub fn compressed(&self) -> Samples<'static> {
+        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        let mut room = Vec::new();
+        self.for_each_row(|_, row| {
+            // Writing every value and advancing only past non-zeros has no branch to mispredict.
+            room.resize(room.len().max(row.values().len()), (0, 0.0));
+            let (room, mut count) = (&mut room[..], 0);
+            row.entries().for_each(|(column, value)| {
+                room[count] = (column as u32, value);
+                count += usize::from(value != 0.0);
+            });
+            columns.extend(room[..count].iter().map(|entry| entry.0));
+            values.extend(room[..count].iter().map(|entry| entry.1));
+            starts.push(values.len());
+        });
+        let layout = Layout::Sparse { starts: starts.into(), columns: columns.into() };
+        Samples { nrows: self.nrows, ncols: self.ncols, values: Values::F64(values.into()), layout }
+    }
+
+    /// Whether each row is stored in one piece.
+    pub fn has_contiguous_rows(&self) -> bool {
+        !matches!(self.layout, Layout::ColumnMajor) || self.ncols == 1
+    }
+
     /// The same data, borrowed.
     pub fn view(&self) -> Samples<'_> {
         let values = match &self.values {

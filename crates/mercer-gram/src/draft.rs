@@ -45,7 +45,7 @@ pub(crate) fn measure_error(source: &Source<'_>) -> Option<f64> {
 }
 
 fn probe(source: &Source<'_>) -> Result<Samples<'static>> {
-    let (samples, count) = (source.rows, source.rows.nrows());
+    let (samples, count) = (&source.rows, source.rows.nrows());
     let mut anchors = farthest(source)?;
     anchors.extend((0..TYPICAL).map(|i| i * count / TYPICAL));
     let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
@@ -70,7 +70,7 @@ fn probe(source: &Source<'_>) -> Result<Samples<'static>> {
 
 fn farthest(source: &Source<'_>) -> Result<Vec<usize>> {
     const SPAN: usize = 4096;
-    let (samples, centre) = (source.rows, &source.plan.layout.centre);
+    let (samples, centre) = (&source.rows, &source.plan.layout.centre);
     let firsts = (0..samples.nrows()).step_by(SPAN);
     let reaches = threads::map(&source.context, 8 * samples.stored(), firsts, |first| {
         let mut buffer = RowBuffer::default();

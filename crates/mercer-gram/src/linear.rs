@@ -43,8 +43,8 @@ pub(crate) fn combine(
     out: &mut [f64],
 ) -> Result<()> {
     let width = source.plan.layout.width;
-    let weights = weights(source.rows, rows, terms, out.len() / columns.len().max(1), width);
-    add_products(&weights, width, source.columns, columns, out, &source.context)
+    let weights = weights(&source.rows, rows, terms, out.len() / columns.len().max(1), width);
+    add_products(&weights, width, &source.columns, columns, out, &source.context)
 }
 
 /// Adds w·z to `out` for each of the vectors w in `weights` and each chosen row z of `samples`.

@@ -85,11 +85,7 @@ impl Plan {
 
     /// The value of each of `own_steps` for `row`.
     pub fn own_values(&self, row: Row<'_>) -> Result<impl Iterator<Item = f64>> {
-        let values = if self.own_steps.is_empty() {
-            Vec::new()
-        } else {
-            step_values(&self.tape, row, self.layout.width)?
-        };
+        let values = step_values(&self.tape, row, self.layout.width)?;
         Ok(self.own_steps.iter().map(move |&(_, at)| values[at]))
     }
 }

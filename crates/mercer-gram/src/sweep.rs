@@ -82,17 +82,12 @@ impl<'a, T: Real> Rows<'a, T> {
             plan.measurements.iter().map(|measurement| measurement.strip(indices.len())).collect();
         let mut own = vec![Vec::new(); plan.own_steps.len()];
         let mut buffer = RowBuffer::default();
-        for &index in &indices {
-            let row = samples.row(index, &mut buffer);
-            plan.measurements
-                .iter()
-                .zip(&mut strips)
-                .for_each(|(measurement, strip)| measurement.push(strip, row));
-            if !own.is_empty() {
-                own.iter_mut()
-                    .zip(plan.own_values(row)?)
-                    .for_each(|(values, value)| values.push(T::of(value)));
-            }
+        for (measurement, strip) in plan.measurements.iter().zip(&mut strips) {
+            measurement.extend(strip, samples, &indices);
+        }
+        for &index in indices.iter().take_while(|_| !plan.own_steps.is_empty()) {
+            let values = plan.own_values(samples.row(index, &mut buffer))?;
+            own.iter_mut().zip(values).for_each(|(values, value)| values.push(T::of(value)));
         }
         Ok(Self { samples, indices, strips, own })
     }

@@ -1,7 +1,7 @@
 //! exp, ln, sin, cos and tanh on vectors: reduce the argument to a short interval, then use a
 //! Chebyshev fit there. Coefficients are listed from the highest power down.
 
-use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LOG2_E};
+use std::f64::consts::{FRAC_1_PI, FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -13,7 +13,6 @@ use crate::{Line, Real, Vector};
 /// What exp needs to know of a float format.
 struct Format {
     fraction_bits: u32,
-    exponent_bias: f64,
     /// Below this the result would be subnormal, which is slow on some processors, and is 0.
     underflow: f64,
     overflow: f64,
@@ -25,9 +24,8 @@ struct Format {
 
 const DOUBLE: Format = Format {
     fraction_bits: 52,
-    exponent_bias: 1023.0,
     underflow: -708.0,
-    overflow: 709.9,
+    overflow: 709.7827128933,
     ln2: [0.6931471803691238, 1.9082149292705877e-10],
     exp_tail: &[
         2.510038549551032e-8,
@@ -45,9 +43,8 @@ const DOUBLE: Format = Format {
 
 const SINGLE: Format = Format {
     fraction_bits: 23,
-    exponent_bias: 127.0,
     underflow: -86.5,
-    overflow: 88.9,
+    overflow: 88.7228,
     ln2: [0.693115234375, 3.1946184945309415e-5],
     exp_tail: &[
         1.3926183587713494e-3,
@@ -90,15 +87,84 @@ const LARGEST_ANGLE: f64 = 1e7;
 /// Adding this rounds a double to a whole number, and leaves that number in its lowest bits.
 const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
+/// Vectors worked on together. A polynomial is one long chain of dependent steps, and only
+/// interleaving several keeps the processor busy.
+const CHAINS: usize = 4;
+
 /// Replaces each x by exp(scale × x).
 #[simd]
 pub(crate) fn exp_lines<S: Simd, T: Real>(simd: S, scale: f64, lines: &mut [Line<T>]) {
-    let scale = T::of(scale);
-    for line in lines {
-        for index in 0..vectors::<T, S>() {
-            line.store::<S>(index, exp::<S, T>(simd, line.load(simd, index) * scale));
+    // A product has been rounded anyway, so it may be reduced in fewer steps than a bare argument.
+    if (1e-30..1e30).contains(&-scale) {
+        return exp_each::<S, T, true>(simd, scale, lines);
+    }
+    if scale != 1.0 {
+        for line in &mut *lines {
+            line.0.iter_mut().for_each(|x| *x *= T::of(scale));
         }
     }
+    exp_each::<S, T, false>(simd, 1.0, lines);
+}
+
+/// eˣ = 2ⁿeʳ with x = n ln 2 + r. `DECAYING` is for a negative scale, and keeps r in units of ln 2,
+/// which makes it one multiply-add.
+#[inline(always)]
+fn exp_each<S: Simd, T: Real, const DECAYING: bool>(simd: S, scale: f64, lines: &mut [Line<T>]) {
+    let format = if T::IS_DOUBLE { DOUBLE } else { SINGLE };
+    let (underflow, overflow) = (T::of(format.underflow / scale), T::of(format.overflow / scale));
+    let zero = Vector::<T, S>::splat(simd, T::of(0.0));
+    let infinity = Vector::<T, S>::splat(simd, T::of(f64::INFINITY));
+    let (rate, unit) = (T::of(scale * LOG2_E), if DECAYING { LN_2 } else { 1.0 });
+    // Adding this leaves n in the lowest bits, from where a shift takes it to the exponent's place.
+    let rounder = T::of(1.5 * (1u64 << format.fraction_bits) as f64);
+    let mut coefficients = [T::of(1.0); 12];
+    let (degree, mut power) = (format.exp_tail.len() + 1, 1.0);
+    for (at, coefficient) in [1.0].iter().chain(format.exp_tail.iter().rev()).enumerate() {
+        power *= unit;
+        coefficients[at + 1] = T::of(coefficient * power);
+    }
+    for line in lines {
+        for first in (0..vectors::<T, S>()).step_by(CHAINS) {
+            let (mut x, mut shifted, mut r) = ([zero; CHAINS], [zero; CHAINS], [zero; CHAINS]);
+            for chain in 0..CHAINS {
+                x[chain] = line.load(simd, first + chain);
+                shifted[chain] = x[chain].mul_add(rate, rounder);
+                let n = shifted[chain] - rounder;
+                r[chain] = if DECAYING {
+                    x[chain].mul_sub(rate, n)
+                } else {
+                    less_ln2::<S, T>(x[chain], n)
+                };
+            }
+            let mut values = [Vector::<T, S>::splat(simd, coefficients[degree]); CHAINS];
+            for &coefficient in coefficients[..degree].iter().rev() {
+                for chain in 0..CHAINS {
+                    values[chain] = values[chain].mul_add(r[chain], coefficient);
+                }
+            }
+            for chain in 0..CHAINS {
+                // A NaN's lowest bits are 0, so it stays one.
+                let bits =
+                    values[chain].to_bits() + (shifted[chain].to_bits() << format.fraction_bits);
+                let (tiny, huge) = if DECAYING {
+                    (x[chain].simd_gt(underflow), x[chain].simd_le(overflow))
+                } else {
+                    (x[chain].simd_lt(underflow), x[chain].simd_ge(overflow))
+                };
+                line.store::<S>(
+                    first + chain,
+                    huge.select(infinity, tiny.select(zero, Vector::<T, S>::from_bits(bits))),
+                );
+            }
+        }
+    }
+}
+
+/// x − n ln 2.
+#[inline(always)]
+fn less_ln2<S: Simd, T: Real>(x: Vector<T, S>, n: Vector<T, S>) -> Vector<T, S> {
+    let [high, low] = if T::IS_DOUBLE { DOUBLE.ln2 } else { SINGLE.ln2 };
+    n.mul_add(T::of(-low), n.mul_add(T::of(-high), x))
 }
 
 /// Replaces each x by `function(x)`.
@@ -122,36 +188,14 @@ pub(crate) fn double_line<S: Simd>(simd: S, function: Unary, line: &mut Line<f64
     }
 }
 
-#[inline(always)]
-fn exp<S: Simd, T: Real>(simd: S, x: Vector<T, S>) -> Vector<T, S> {
-    let format = if T::IS_DOUBLE { DOUBLE } else { SINGLE };
-    let (half_power, r) = reduce::<S, T>(simd, x);
-    // The 2 that `half_power` lacks goes into the polynomial, so the largest floats are reached.
-    let tail = polynomial::<S, T>(simd, r, format.exp_tail, 2.0);
-    let value = tail.mul_add(r, T::of(2.0)).mul_add(r, T::of(2.0)) * half_power;
-    let value =
-        x.simd_lt(T::of(format.underflow)).select(Vector::<T, S>::splat(simd, T::of(0.0)), value);
-    x.simd_gt(T::of(format.overflow))
-        .select(Vector::<T, S>::splat(simd, T::of(f64::INFINITY)), value)
-}
-
-/// (2ⁿ⁻¹, r) with x = n ln 2 + r.
-#[inline(always)]
-fn reduce<S: Simd, T: Real>(_: S, x: Vector<T, S>) -> (Vector<T, S>, Vector<T, S>) {
-    let format = if T::IS_DOUBLE { DOUBLE } else { SINGLE };
-    let rounder = T::of(1.5 * (1u64 << format.fraction_bits) as f64 + format.exponent_bias - 1.0);
-    let shifted = x.mul_add(T::of(LOG2_E), rounder);
-    let n = shifted - rounder;
-    let r = n.mul_add(T::of(-format.ln2[1]), n.mul_add(T::of(-format.ln2[0]), x));
-    (Vector::<T, S>::from_bits(shifted.to_bits() << format.fraction_bits), r)
-}
-
 /// tanh x = m/(m + 2) with m = e²ˣ − 1, formed without cancellation.
 #[inline(always)]
 fn tanh<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
-    let (half_power, r) = reduce::<S, f64>(simd, (x.abs() * 2.0).min(40.0));
-    let power = half_power * 2.0;
-    let small = polynomial::<S, f64>(simd, r, DOUBLE.exp_tail, 1.0).mul_add(r * r, r);
+    let double = (x.abs() * 2.0).min(40.0);
+    let shifted = double.mul_add(LOG2_E, ROUNDER);
+    let r = less_ln2::<S, f64>(double, shifted - ROUNDER);
+    let power = S::f64s::from_bits((shifted.to_bits() << 52) + 1f64.to_bits());
+    let small = polynomial(simd, r, DOUBLE.exp_tail).mul_add(r * r, r);
     let m = power.mul_add(small, power - 1.0);
     (m / (m + 2.0)).copysign(x)
 }
@@ -160,12 +204,12 @@ fn tanh<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
 #[inline(always)]
 fn ln<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
     let biased = (x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;
-    let n = S::f64s::from_bits(biased + ROUNDER.to_bits()) - (ROUNDER + DOUBLE.exponent_bias);
+    let n = S::f64s::from_bits(biased + ROUNDER.to_bits()) - (ROUNDER + 1023.0);
     let m = S::f64s::from_bits(x.to_bits() + 1f64.to_bits() - (biased << 52));
     let f = m - 1.0;
     let s = f / (m + 1.0);
     // 2s = f − sf, and f is exact.
-    let log_m = s.mul_add(polynomial::<S, f64>(simd, s * s, &LN_TAIL, 1.0).mul_sub(s * s, f), f);
+    let log_m = s.mul_add(polynomial(simd, s * s, &LN_TAIL).mul_sub(s * s, f), f);
     n.mul_add(DOUBLE.ln2[0], n.mul_add(DOUBLE.ln2[1], log_m))
 }
 
@@ -178,21 +222,16 @@ fn shifted_sin<S: Simd>(simd: S, x: S::f64s, phase: f64) -> S::f64s {
     for part in PI_PARTS {
         r = turns.mul_add(-part, r);
     }
-    let sine = (polynomial::<S, f64>(simd, r * r, &SIN_TAIL, 1.0) * (r * r)).mul_add(r, r);
+    let sine = (polynomial(simd, r * r, &SIN_TAIL) * (r * r)).mul_add(r, r);
     S::f64s::from_bits(sine.to_bits() ^ (shifted.to_bits() << 63))
 }
 
-/// `factor` times the polynomial, by Horner's rule.
+/// By Horner's rule.
 #[inline(always)]
-fn polynomial<S: Simd, T: Real>(
-    simd: S,
-    x: Vector<T, S>,
-    coefficients: &[f64],
-    factor: f64,
-) -> Vector<T, S> {
-    let mut value = Vector::<T, S>::splat(simd, T::of(factor * coefficients[0]));
-    for coefficient in &coefficients[1..] {
-        value = value.mul_add(x, T::of(factor * coefficient));
+fn polynomial<S: Simd>(simd: S, x: S::f64s, coefficients: &[f64]) -> S::f64s {
+    let mut value = S::f64s::splat(simd, coefficients[0]);
+    for &coefficient in &coefficients[1..] {
+        value = value.mul_add(x, coefficient);
     }
     value
 }

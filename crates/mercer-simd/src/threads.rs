@@ -6,11 +6,16 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use std::time::{Duration, Instant};
+
 use mercer_core::{Context, Error, Result};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// About 50 µs of vector arithmetic, which is what waking a thread can take.
 const WORTH_A_THREAD: usize = 1 << 21;
+
+/// Once the serial steps of a job are this long, waking threads after them costs nothing to speak of.
+const PATIENCE: Duration = Duration::from_millis(3);
 
 /// More threads than this are refused.
 pub const MAX_THREADS: usize = 1024;
@@ -64,9 +69,41 @@ pub fn within<R: Send>(
     job: impl FnOnce() -> Result<R> + Send,
 ) -> Result<R> {
     if context.threads() == 1 || work < WORTH_A_THREAD {
+        return job();
+    }
+    let pool = pool(context.threads())?;
+    if pool.current_thread_index().is_some() {
+        return job();
+    }
+    pool.install(|| {
+        let done = Arc::new(AtomicBool::new(false));
+        let (watched, leader) = (Arc::clone(&done), pool.current_thread_index());
+        pool.spawn_broadcast(move |thread| {
+            if Some(thread.index()) != leader {
+                stand_by(&watched);
+            }
+        });
+        let _release = SetOnDrop(&done);
         job()
-    } else {
-        pool(context.threads())?.install(job)
+    })
+}
+
+/// Takes work as it appears, without sleeping, until `done` or until none has come for a while.
+fn stand_by(done: &AtomicBool) {
+    let mut last_work = Instant::now();
+    while !done.load(Ordering::Relaxed) && last_work.elapsed() < PATIENCE {
+        match rayon::yield_now() {
+            Some(Yield::Executed) => last_work = Instant::now(),
+            _ => std::thread::yield_now(),
+        }
+    }
+}
+
+struct SetOnDrop<'a>(&'a AtomicBool);
+
+impl Drop for SetOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
     }
 }
 

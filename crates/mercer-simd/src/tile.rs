@@ -76,6 +76,7 @@ pub fn dense<T: Real>(
     out: &mut [Line<T>],
 ) {
     #[simd]
+    #[inline(never)]
     fn run<S: Simd, T: Real>(
         simd: S,
         summand: Summand,
@@ -107,6 +108,7 @@ pub fn sparse<T: Real>(
     out: &mut [Line<T>],
 ) {
     #[simd]
+    #[inline(never)]
     fn run<S: Simd, T: Real>(
         simd: S,
         summand: Summand,
@@ -132,6 +134,7 @@ pub fn distances<T: Real>(
     doubtful: &mut [u64],
 ) -> bool {
     #[simd]
+    #[inline(never)]
     fn run<S: Simd, T: Real>(
         simd: S,
         row_norms: &[T],
@@ -175,6 +178,7 @@ pub fn accumulate<T: Real>(
     sums: &mut [Line<f64>],
 ) {
     #[simd]
+    #[inline(never)]
     fn run<S: Simd, T: Real>(
         simd: S,
         terms: &[Term],
@@ -210,6 +214,7 @@ pub fn accumulate_across<T: Real>(
     sums: &mut [[f64; PARTIAL_SUMS]],
 ) {
     #[simd]
+    #[inline(never)]
     fn run<S: Simd, T: Real>(
         _: S,
         lines: &[Line<T>],
@@ -247,6 +252,7 @@ pub fn store<T: Real, U: Real>(
     offset: usize,
 ) -> bool {
     #[simd]
+    #[inline(never)]
     fn run<S: Simd, T: Real, U: Real>(
         _: S,
         lines: &[Line<T>],
@@ -285,20 +291,42 @@ fn dense_rows<S: Simd, T: Real>(
     panel: &[Line<T>],
     out: &mut [Line<T>],
 ) {
-    let (groups, singles) = out.as_chunks_mut::<ROWS_AT_ONCE>();
-    let (grouped_rows, single_rows) = rows.split_at(groups.len() * ROWS_AT_ONCE * panel.len());
-    for (group, out) in groups.iter_mut().enumerate() {
-        let rows = &grouped_rows[group * ROWS_AT_ONCE * panel.len()..];
-        // The sums fill the registers: 24 of AVX-512's 32, or 12 of the others' 16.
-        if size_of::<Vector<T, S>>() == 64 {
-            dense_block::<S, T, ROWS_AT_ONCE, 4>(simd, summand, rows, panel, out);
-        } else {
-            dense_block::<S, T, ROWS_AT_ONCE, 2>(simd, summand, rows, panel, out);
+    let block = if summand == Summand::Product { ROWS_AT_ONCE } else { ROWS_AT_ONCE / 2 };
+    let (blocks, singles) = out.split_at_mut(out.len() / block * block);
+    let single_rows = &rows[blocks.len() * panel.len()..];
+    // Products' sums fill the registers: 24 of AVX-512's 32, or 12 of the others' 16. Differences
+    // need as many again for themselves.
+    match (summand, size_of::<Vector<T, S>>()) {
+        (Summand::Product, 64) => {
+            dense_blocks::<S, T, ROWS_AT_ONCE, 4>(simd, summand, rows, panel, blocks)
         }
+        (Summand::Product, _) => {
+            dense_blocks::<S, T, ROWS_AT_ONCE, 2>(simd, summand, rows, panel, blocks)
+        }
+        (_, 64) => {
+            dense_blocks::<S, T, { ROWS_AT_ONCE / 2 }, 4>(simd, summand, rows, panel, blocks)
+        }
+        _ => dense_blocks::<S, T, { ROWS_AT_ONCE / 2 }, 2>(simd, summand, rows, panel, blocks),
     }
-    for (single, out) in singles.iter_mut().enumerate() {
-        let rows = &single_rows[single * panel.len()..];
-        dense_block::<S, T, 1, 4>(simd, summand, rows, panel, std::array::from_mut(out));
+    dense_blocks::<S, T, 1, 4>(simd, summand, single_rows, panel, singles);
+}
+
+#[inline(always)]
+fn dense_blocks<S: Simd, T: Real, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    summand: Summand,
+    rows: &[T],
+    panel: &[Line<T>],
+    out: &mut [Line<T>],
+) {
+    for (block, out) in out.as_chunks_mut::<ROWS>().0.iter_mut().enumerate() {
+        dense_block::<S, T, ROWS, VECTORS>(
+            simd,
+            summand,
+            &rows[block * ROWS * panel.len()..],
+            panel,
+            out,
+        );
     }
 }
 
@@ -346,17 +374,48 @@ fn sparse_rows<S: Simd, T: Real>(
     panel: &[Line<T>],
     out: &mut [Line<T>],
 ) {
-    for (range, out) in rows.starts.windows(2).zip(out) {
-        let mut sums = Line::splat(0.0);
-        for &(k, x) in &rows.entries[range[0]..range[1]] {
-            let (x, line) = (Vector::<T, S>::splat(simd, x), &panel[k as usize]);
-            for index in 0..vectors::<T, S>() {
-                sums.store::<S>(
-                    index,
-                    summand.add::<S, T>(sums.load(simd, index), x, line.load(simd, index)),
-                );
+    // One row's sums are a few long chains of dependent steps, so two rows go side by side while they
+    // both last, if there are registers for that.
+    let together = if vectors::<T, S>() <= 4 || size_of::<Vector<T, S>>() == 64 { 2 } else { 1 };
+    for (step, out) in out.chunks_mut(together).enumerate() {
+        let starts = &rows.starts[step * together..];
+        let (mut first, mut second) = (&rows.entries[starts[0]..starts[1]], &rows.entries[..0]);
+        let (mut first_sums, mut second_sums) = (Line::splat(0.0), Line::splat(0.0));
+        if together == 2 && out.len() == 2 {
+            second = &rows.entries[starts[1]..starts[2]];
+            for (a, b) in first.iter().zip(second) {
+                add_entry(simd, summand, *a, panel, &mut first_sums);
+                add_entry(simd, summand, *b, panel, &mut second_sums);
             }
+            let both = first.len().min(second.len());
+            (first, second) = (&first[both..], &second[both..]);
         }
-        *out = sums;
+        for &entry in first {
+            add_entry(simd, summand, entry, panel, &mut first_sums);
+        }
+        out[0] = first_sums;
+        if together == 2 && out.len() == 2 {
+            for &entry in second {
+                add_entry(simd, summand, entry, panel, &mut second_sums);
+            }
+            out[1] = second_sums;
+        }
+    }
+}
+
+#[inline(always)]
+fn add_entry<S: Simd, T: Real>(
+    simd: S,
+    summand: Summand,
+    (k, x): (u32, T),
+    panel: &[Line<T>],
+    sums: &mut Line<T>,
+) {
+    let (x, line) = (Vector::<T, S>::splat(simd, x), &panel[k as usize]);
+    for index in 0..vectors::<T, S>() {
+        sums.store::<S>(
+            index,
+            summand.add::<S, T>(sums.load(simd, index), x, line.load(simd, index)),
+        );
     }
 }

@@ -1,8 +1,8 @@
 //! Copying points into the forms that the vector loops read.
 
-use mercer_core::Row;
+use mercer_core::{Row, RowBuffer, Samples};
 use mercer_simd::tile::Summand;
-use mercer_simd::{Line, Real};
+use mercer_simd::{Line, Real, multiversion};
 
 use super::rare::{RareEntry, RareIndex};
 use super::{Measurement, Method};
@@ -42,14 +42,23 @@ impl Measurement {
         strip
     }
 
-    pub fn push<T: Real>(&self, strip: &mut Strip<T>, row: Row<'_>) {
-        let norm = if self.skips_zeros() {
-            self.push_non_zeros(strip, row)
-        } else {
-            self.push_all(strip, row)
-        };
-        strip.norms.push(T::of(norm));
-        strip.len += 1;
+    pub fn extend<T: Real>(&self, strip: &mut Strip<T>, samples: &Samples<'_>, rows: &[usize]) {
+        let mut buffer = RowBuffer::default();
+        multiversion(
+            #[inline(always)]
+            || {
+                for &index in rows {
+                    let row = samples.row(index, &mut buffer);
+                    let norm = if self.skips_zeros() {
+                        self.push_non_zeros(strip, row)
+                    } else {
+                        self.push_all(strip, row)
+                    };
+                    strip.norms.push(T::of(norm));
+                    strip.len += 1;
+                }
+            },
+        );
     }
 
     /// Makes the strip ready to be measured.
@@ -100,34 +109,59 @@ impl Measurement {
         }
     }
 
+    #[inline(always)]
     fn push_all<T: Real>(&self, strip: &mut Strip<T>, row: Row<'_>) -> f64 {
-        let moved = &mut strip.moved;
-        moved.resize(self.layout.width, 0.0);
-        match row {
-            Row::Dense(values) if values.len() == moved.len() => moved.copy_from_slice(values),
-            _ => row.write_dense(moved),
-        }
         // Distances are the same from any origin, and lose the fewest digits from the data's centre.
         // Direct differences of doubles are exact as they are.
-        if matches!(
-            (&self.method, T::IS_DOUBLE),
-            (Method::Expanded(_), _) | (Method::Direct(_), false)
-        ) {
-            moved.iter_mut().zip(&self.layout.centre).for_each(|(value, centre)| *value -= centre);
-        }
-        if let Some(scales) = &self.scales {
-            moved.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
-        }
-        strip.dense.extend(moved.iter().map(|&value| T::of(value)));
+        let centre = match (&self.method, T::IS_DOUBLE) {
+            (Method::Expanded(_), _) | (Method::Direct(_), false) => &self.layout.centre[..],
+            _ => &[],
+        };
+        let Strip { moved, dense, .. } = strip;
+        let values = match row {
+            Row::Dense(values) if values.len() == self.layout.width && self.scales.is_none() => {
+                if centre.is_empty() {
+                    dense.extend(values.iter().map(|&value| T::of(value)));
+                    return 0.0;
+                } else if let Method::Direct(_) = self.method {
+                    dense.extend(
+                        values.iter().zip(centre).map(|(value, centre)| T::of(value - centre)),
+                    );
+                    return 0.0;
+                }
+                moved.clear();
+                moved.extend(values.iter().zip(centre).map(|(value, centre)| value - centre));
+                moved
+            }
+            _ => {
+                moved.resize(self.layout.width, 0.0);
+                row.write_dense(moved);
+                moved.iter_mut().zip(centre).for_each(|(value, centre)| *value -= centre);
+                moved
+                    .iter_mut()
+                    .zip(self.scales.iter().flatten())
+                    .for_each(|(value, scale)| *value *= scale);
+                moved
+            }
+        };
+        dense.extend(values.iter().map(|&value| T::of(value)));
         match self.method {
-            Method::Expanded(Summand::Product) => mercer_simd::dot(moved, moved),
-            Method::Expanded(_) => moved.iter().map(|value| value.abs()).sum(),
+            Method::Expanded(Summand::Product) => mercer_simd::dot(values, values),
+            Method::Expanded(_) => values.iter().map(|value| value.abs()).sum(),
             _ => 0.0,
         }
     }
 
     fn push_non_zeros<T: Real>(&self, strip: &mut Strip<T>, row: Row<'_>) -> f64 {
         let (mut norm, summand) = (0.0, self.summand());
+        if let (Row::Sparse(columns, values), None, None) = (row, &self.layout.split, &self.scales)
+        {
+            strip
+                .common
+                .extend(columns.iter().zip(values).map(|(&column, &value)| (column, T::of(value))));
+            strip.starts.push(strip.common.len());
+            return values.iter().fold(0.0, |norm, &value| norm + summand.of(value, value));
+        }
         for (column, value) in row.entries().filter(|&(_, value)| value != 0.0) {
             let value = value * self.scale(column);
             norm += summand.of(value, value);

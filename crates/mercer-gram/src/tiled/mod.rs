@@ -22,8 +22,8 @@ const TASK_WORK: usize = 1 << 21;
 /// The data and the plan, shared by every part of a matrix in either precision.
 pub(crate) struct Source<'a> {
     pub plan: Arc<Plan>,
-    pub rows: &'a Samples<'a>,
-    pub columns: &'a Samples<'a>,
+    pub rows: Arc<Samples<'a>>,
+    pub columns: Arc<Samples<'a>>,
     pub context: Context,
     pub draft_error: OnceLock<Option<f64>>,
 }
@@ -42,6 +42,19 @@ pub(crate) fn unpacked<T>(ncols: usize) -> Panels<T> {
     (0..ncols.div_ceil(LANES)).map(|_| OnceLock::new()).collect()
 }
 
+/// A solver packs its training rows again and again, so if they are scattered or mostly zeros, a
+/// compact copy pays for itself.
+fn quick_to_read<'a>(samples: &'a Samples<'_>, plan: &Plan, context: &Context) -> Samples<'a> {
+    let affordable = |bytes_per_row: usize| samples.nrows() * bytes_per_row <= context.memory() / 6;
+    if !samples.is_sparse() && plan.layout.mostly_zero && affordable(12 * plan.layout.non_zeros) {
+        samples.compressed()
+    } else if !samples.has_contiguous_rows() && affordable(8 * samples.ncols()) {
+        samples.select(&Vec::from_iter(0..samples.nrows()))
+    } else {
+        samples.view()
+    }
+}
+
 impl<'a, T: Real> Tiled<'a, T> {
     pub fn new(
         plan: Arc<Plan>,
@@ -49,9 +62,17 @@ impl<'a, T: Real> Tiled<'a, T> {
         columns: &'a Samples<'a>,
         context: &Context,
     ) -> Self {
+        let (all_rows, all_columns) =
+            (Selection::All(rows.nrows()), Selection::All(columns.nrows()));
+        let [rows, columns] = if std::ptr::eq(rows, columns) {
+            let both = Arc::new(quick_to_read(rows, &plan, context));
+            [Arc::clone(&both), both]
+        } else {
+            [rows.view(), columns.view()].map(Arc::new)
+        };
         let source =
             Source { plan, rows, columns, context: context.clone(), draft_error: OnceLock::new() };
-        Self::part(&Arc::new(source), Selection::All(rows.nrows()), Selection::All(columns.nrows()))
+        Self::part(&Arc::new(source), all_rows, all_columns)
     }
 
     /// Shares `panels`, which must be those of the same columns, with other matrices.
@@ -95,15 +116,17 @@ impl<'a, T: Real> Tiled<'a, T> {
         let Source { plan, context, .. } = &*self.source;
         let packed = Rows::pack(
             plan,
-            self.source.rows,
+            &self.source.rows,
             rows.iter().map(|&row| self.rows.get(row)).collect(),
         )?;
         // Packing a column costs about as much as running a tile over it.
-        let work_per_panel = (rows.len() + TILE_ROWS / 2) * LANES * self.cost();
+        let is_packed = self.panels.first().is_some_and(|panel| panel.get().is_some());
+        let work_per_panel =
+            (rows.len() + if is_packed { 2 } else { TILE_ROWS }) * LANES * self.cost();
         let span = TASK_WORK.div_ceil(work_per_panel) * LANES;
         let work = work_per_panel.saturating_mul(self.panels.len());
         threads::for_each(context, work, spans(out, self.ncols(), span), |(first, mut parts)| {
-            let mut sweep = Sweep::new(plan, &packed, self.source.columns);
+            let mut sweep = Sweep::new(plan, &packed, &self.source.columns);
             (0..parts[0].len()).step_by(LANES).try_for_each(|offset| {
                 visit(&mut sweep, &*self.panel((first + offset) / LANES)?, &mut parts, offset)
             })
@@ -117,7 +140,7 @@ impl<'a, T: Real> Tiled<'a, T> {
         }
         let columns = index * LANES..self.ncols().min((index + 1) * LANES);
         let indices = columns.map(|column| self.columns.get(column)).collect();
-        let panel = Columns::pack(&self.source.plan, self.source.columns, indices)?;
+        let panel = Columns::pack(&self.source.plan, &self.source.columns, indices)?;
         let keep = self.ncols() * self.bytes_per_point() <= self.source.context.memory() / 6;
         Ok(if keep {
             Cow::Borrowed(self.panels[index].get_or_init(|| panel))

@@ -17,7 +17,7 @@ impl<T: Real> Tiled<'_, T> {
             let end = n.min(first + block);
             let packed = Rows::pack(
                 plan,
-                self.source.rows,
+                &self.source.rows,
                 (first..end).map(|row| self.rows.get(row)).collect(),
             )?;
             let term =
@@ -34,7 +34,7 @@ impl<T: Real> Tiled<'_, T> {
             tasks.retain(|&(start, _)| start >= first);
             let work = (block * (n - first)).saturating_mul(self.cost());
             let mirrored = threads::map(context, work, tasks, |(start, mut out)| {
-                let mut sweep = Sweep::new(plan, &packed, self.source.columns);
+                let mut sweep = Sweep::new(plan, &packed, &self.source.columns);
                 let mut row_sums = vec![vec![[0.0; tile::PARTIAL_SUMS]; end - first]; count];
                 for offset in (0..out[0].len()).step_by(LANES) {
                     let columns = self.panel((start + offset) / LANES)?;

@@ -70,15 +70,14 @@ impl Active {
         self.groups.iter().map(of_group).collect()
     }
 
-    /// Flags the variables that are part of no violating pair, and would not be if the extremes
-    /// moved apart by `margin` each.
-    pub fn settled(&self, extremes: &[Extremes], margin: f64) -> Vec<bool> {
+    /// Flags the variables that are part of no violating pair.
+    pub fn settled(&self, extremes: &[Extremes]) -> Vec<bool> {
         let mut settled = vec![false; self.len()];
         for (group, extremes) in self.groups.iter().zip(extremes) {
             let offsets =
                 self.rise_offsets[group.clone()].iter().zip(&self.fall_offsets[group.clone()]);
             let slopes = self.residuals[group.clone()].iter().zip(offsets);
-            let (least, most) = (extremes.fall - margin, extremes.rise + margin);
+            let (least, most) = (extremes.fall, extremes.rise);
             multiversion(
                 #[inline(always)]
                 || {

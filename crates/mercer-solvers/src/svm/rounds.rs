@@ -9,15 +9,6 @@ use super::block::Block;
 use super::smo::{self, Effort};
 use super::{Problem, Settings, Sums, pivot, select};
 
-pub(super) fn knob(name: &'static str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}
-
 /// SMO steps for each variable of a block before it counts as crawling.
 const PATIENCE: u64 = 100;
 
@@ -42,6 +33,10 @@ pub(super) struct Solver<'a> {
     /// √K[i, i] for each variable that has been in a block.
     norms: Vec<f64>,
     steps: u64,
+    round: usize,
+    /// The size of the last working set, and how many of its variables moved.
+    size: usize,
+    moved: usize,
     /// The latest gap among the active variables.
     gap: f64,
     /// The first gap, and the smallest so far.
@@ -85,17 +80,16 @@ impl<'a> Solver<'a> {
             recent: Vec::new(),
             norms: vec![0.0; problem.start.len()],
             steps: 0,
+            round: 0,
+            size: 0,
+            moved: 0,
             gap: 0.0,
             gap_range: None,
             pivoting_cost: None,
             singles: Vec::new(),
             doubles: Vec::new(),
         };
-        let draft = if solver.beta.len() > Draft::WORTHWHILE && knob("DRAFT", 1.0) > 0.0 {
-            gram.draft()
-        } else {
-            None
-        };
+        let draft = if solver.beta.len() > Draft::WORTHWHILE { gram.draft() } else { None };
         let (ending, precision) = match draft {
             Some(draft) if solver.solve_draft(&*draft.gram, draft.error, gram)? => {
                 (Ending::Converged, "f32 tiles checked in f64")
@@ -120,7 +114,7 @@ impl<'a> Solver<'a> {
                 return Ok(false);
             }
             if self.shelves.is_empty() {
-                return Ok(self.audit(exact)? <= self.settings.tolerance / 16.0);
+                return Ok(self.audit(exact)? <= self.settings.tolerance / 4.0);
             }
             self.restore(draft)?;
         }
@@ -174,19 +168,15 @@ impl<'a> Solver<'a> {
             } else if let Some(ending) = self.limit_reached() {
                 return Ok(Stop::Limit(ending));
             } else if idle_rounds > 1000 + self.beta.len() / 4
-                || matrix
-                    .error
-                    .is_some_and(|error| self.gap < knob("BLUR", 0.1) * error * self.norm_of_beta())
+                || matrix.error.is_some_and(|error| self.gap < 0.1 * error * self.norm_of_beta())
             {
                 return Ok(Stop::Blurred);
             }
 
-            let size = self.working_set_size(matrix.gram);
-            let settled = self.active.settled(&extremes, -knob("MARGIN", 0.0) * self.gap);
+            let size = self.working_set_size();
+            let settled = self.active.settled(&extremes);
             let count = settled.iter().filter(|&&settled| settled).count();
-            if count as f64 > self.active.len() as f64 / knob("SHRINK", 6.0)
-                && self.active.len() > size
-            {
+            if 6 * count > self.active.len() && self.active.len() > size {
                 self.shelves.push(self.active.shrink(&settled, &self.beta));
                 active_columns = Some(matrix.gram.columns(&self.active.variables));
             }
@@ -195,19 +185,7 @@ impl<'a> Solver<'a> {
             let effort = self.solve_block(&mut block, matrix, &extremes)?;
             self.steps += effort.steps;
             let changes = self.accept(&block);
-            if knob("TRACE", 0.0) > 0.0 {
-                eprintln!(
-                    "draft {} gap {:.2e} active {} q {} steps {} moved {} free {} sv {}",
-                    matrix.error.is_some(),
-                    self.gap,
-                    self.active.len(),
-                    block.len(),
-                    effort.steps,
-                    changes.len(),
-                    self.recent.len(),
-                    self.beta.iter().filter(|b| **b != 0.0).count()
-                );
-            }
+            self.moved = changes.len();
             if matrix.error.is_some() && !effort.reached_goal {
                 return Ok(Stop::Blurred);
             }
@@ -221,9 +199,14 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn working_set_size(&self, _gram: &dyn Gram) -> usize {
+    /// A block costs its size squared, so it starts small. It grows while much of it moves, and to
+    /// hold the free variables, among which the last digits are settled.
+    fn working_set_size(&mut self) -> usize {
         let affordable = (self.context.memory() / 64).isqrt();
-        (knob("Q", 512.0) as usize).min(affordable).max(32)
+        let busy = (3 * self.moved).min(self.active.len() / 32).clamp(128, 1024);
+        let roomy = (2 * self.recent.len()).min(2048);
+        self.size = busy.max(roomy).max(self.size).min(affordable).max(32).next_multiple_of(64);
+        self.size
     }
 
     fn choose_block(&mut self, extremes: &[Extremes], size: usize) -> Result<Block> {
@@ -232,12 +215,9 @@ impl<'a> Solver<'a> {
         } else {
             let still_active =
                 self.recent.iter().filter_map(|i| self.active.variables.binary_search(i).ok());
-            let kept: Vec<usize> =
-                still_active.take((size as f64 * knob("KEEP", 0.5)) as usize).collect();
-            let count = kept.len();
-            let mut chosen = select::working_set(&self.active, extremes, kept, size, self.context)?;
-            chosen.rotate_left(count);
-            chosen
+            let kept: Vec<usize> = still_active.take(size / 2).collect();
+            self.round += 1;
+            select::working_set(&self.active, extremes, &kept, size, self.round, self.context)?
         };
         Ok(Block::new(self.problem, &self.active, &self.beta, &chosen))
     }
@@ -252,8 +232,7 @@ impl<'a> Solver<'a> {
         let len = block.len();
         // A block that is only part of the problem is not worth solving much beyond the rest.
         let is_whole = block.positions.iter().flatten().count() == self.active.len();
-        let goal =
-            (0.9 * tolerance).max(self.gap * if is_whole { 1e-4 } else { knob("GOAL", 0.1) });
+        let goal = (0.9 * tolerance).max(self.gap * if is_whole { 1e-4 } else { 0.1 });
         let centre = |extremes: &Extremes| {
             Some(extremes.rise.midpoint(extremes.fall)).filter(|centre| centre.is_finite())
         };
@@ -340,11 +319,7 @@ impl<'a> Solver<'a> {
         let mut errors: Vec<f64> =
             sample.iter().map(|&i| self.problem.targets[i] - self.active.residuals[i]).collect();
         exact.columns(&sample).combine(&terms, &mut errors)?;
-        let worst = errors.iter().fold(0.0, |worst, error| error.abs().max(worst));
-        if knob("TRACE", 0.0) > 0.0 {
-            eprintln!("audit {worst:e}");
-        }
-        Ok(worst)
+        Ok(errors.iter().fold(0.0, |worst, error| error.abs().max(worst)))
     }
 
     /// Fails if rounding in Kβ is too coarse for a small gap to mean anything.

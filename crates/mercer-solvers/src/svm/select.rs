@@ -1,91 +1,133 @@
 //! Choosing a working set.
+//!
+//! The very worst violators lie close together, and moving a few of them settles the rest. So on a
+//! large problem only a few places go to them, and the others to the worst of a sample that changes
+//! each round. Far more of such a set moves, and it takes half the rounds or fewer.
+
+use std::ops::Range;
 
 use mercer_core::{Context, Result};
-use mercer_simd::threads;
+use mercer_simd::{multiversion, threads};
 
 use super::active::{Active, Extremes};
 
 /// Positions scanned in one task.
-const SPAN: usize = 1 << 14;
+const SPAN: usize = 1 << 15;
 
-/// Up to `size` positions in `active`: those `kept`, then the worst violators from both ends of each group.
+/// One end of a group: the variables that gain by rising, or by falling.
+struct End<'a> {
+    positions: Range<usize>,
+    offsets: &'a [f64],
+    sign: f64,
+    /// A variable violates if sign × its slope exceeds this.
+    floor: f64,
+}
+
+/// Up to `size` positions in `active`: violators from both ends of each group, then those `kept`.
 pub(super) fn working_set(
     active: &Active,
     extremes: &[Extremes],
-    mut kept: Vec<usize>,
+    kept: &[usize],
     size: usize,
+    round: usize,
     context: &Context,
 ) -> Result<Vec<usize>> {
     let mut taken = vec![false; active.len()];
     kept.iter().for_each(|&position| taken[position] = true);
-    let mut ends_left = 2 * extremes.len();
-    let mut scans = Vec::new();
+    let mut ends = Vec::new();
     for (group, extremes) in active.groups.iter().zip(extremes) {
-        for (offsets, sign, floor) in [
-            (&active.rise_offsets, 1.0, extremes.fall),
-            (&active.fall_offsets, -1.0, -extremes.rise),
-        ] {
-            scans.extend(group.clone().step_by(SPAN).map(|first| {
-                (ends_left, first..group.end.min(first + SPAN), offsets, sign, floor)
-            }));
-            ends_left -= 1;
-        }
+        ends.push(End {
+            positions: group.clone(),
+            offsets: &active.rise_offsets,
+            sign: 1.0,
+            floor: extremes.fall,
+        });
+        ends.push(End {
+            positions: group.clone(),
+            offsets: &active.fall_offsets,
+            sign: -1.0,
+            floor: -extremes.rise,
+        });
     }
-    // An end with few violators leaves its share to the next, so each finds twice its own.
-    let most = (size - kept.len()).div_ceil(extremes.len());
-    let found =
-        threads::map(context, 128 * active.len(), scans, |(end, span, offsets, sign, floor)| {
-            let mut best = Best { items: Vec::with_capacity(2 * most), most, floor };
-            for (position, (residual, offset)) in
-                span.clone().zip(active.residuals[span.clone()].iter().zip(&offsets[span]))
-            {
-                let violation = sign * (residual + offset);
-                if violation > best.floor && !taken[position] {
-                    best.push(violation, position);
-                }
+    let (room, mut chosen) = (size - kept.len(), Vec::with_capacity(size));
+    let stride = active.len() / (3 * size);
+    // Each pass fills up to this many places, from every so-manyth position.
+    let passes = if stride > 1 { &[(room / 8, 1), (room, stride)][..] } else { &[(room, 1)] };
+    for &(places, stride) in passes {
+        // An end with few violators leaves its share to the others, so each finds twice its own.
+        let most = (places - chosen.len()).div_ceil(extremes.len());
+        let mut found =
+            scan(&active.residuals, &ends, &taken, (round % stride, stride), most, context)?;
+        found.sort_by_key(Vec::len);
+        for (ends_left, mut items) in (1..=ends.len()).rev().zip(found) {
+            items.retain(|&(_, position)| !taken[position]);
+            keep_largest(&mut items, (places - chosen.len()).div_ceil(ends_left));
+            for (_, position) in items {
+                taken[position] = true;
+                chosen.push(position);
             }
-            best.cut(most);
-            Ok((end, best.items))
-        })?;
-    let mut ends: Vec<Vec<(f64, usize)>> = found
-        .chunk_by(|a, b| a.0 == b.0)
-        .map(|spans| spans.iter().flat_map(|span| &span.1).copied().collect())
-        .collect();
-    ends.sort_by_key(Vec::len);
-    for (done, items) in ends.iter().enumerate() {
-        let items = items.iter().filter(|item| !taken[item.1]).copied().collect();
-        let mut best = Best { items, most, floor: 0.0 };
-        best.cut((size - kept.len()) / (ends.len() - done));
-        for (_, position) in best.items {
-            taken[position] = true;
-            kept.push(position);
         }
     }
-    Ok(kept)
+    chosen.extend(kept);
+    Ok(chosen)
 }
 
-/// The largest values of a stream, found without sorting it.
-struct Best {
-    items: Vec<(f64, usize)>,
+/// For each end, violations and their positions, among which are the `most` largest in the sample.
+fn scan(
+    residuals: &[f64],
+    ends: &[End<'_>],
+    taken: &[bool],
+    (phase, stride): (usize, usize),
     most: usize,
-    /// No value up to this can be among them.
-    floor: f64,
+    context: &Context,
+) -> Result<Vec<Vec<(f64, usize)>>> {
+    const RUN: usize = 16;
+    let spans = ends.iter().enumerate().flat_map(|(at, end)| {
+        end.positions
+            .clone()
+            .step_by(SPAN)
+            .map(move |first| (at, first..end.positions.end.min(first + SPAN)))
+    });
+    let found = threads::map(context, 64 * residuals.len() / stride, spans, |(at, span)| {
+        let End { offsets, sign, mut floor, .. } = ends[at];
+        let violation = |position: usize| sign * (residuals[position] + offsets[position]);
+        let mut items = Vec::with_capacity(2 * most + RUN);
+        multiversion(
+            #[inline(always)]
+            || {
+                for first in (span.start + phase..span.end).step_by(RUN * stride) {
+                    // Once the floor has risen, most runs are dismissed with two vector comparisons.
+                    if let (1, Some(residuals), Some(offsets)) = (
+                        stride,
+                        residuals[first..].first_chunk::<RUN>(),
+                        offsets[first..].first_chunk::<RUN>(),
+                    ) && (0..RUN).fold(true, |none, lane| {
+                        none & (sign * (residuals[lane] + offsets[lane]) <= floor)
+                    }) {
+                        continue;
+                    }
+                    let run = (first..span.end.min(first + RUN * stride)).step_by(stride);
+                    items.extend(
+                        run.map(|position| (violation(position), position))
+                            .filter(|&(value, position)| value > floor && !taken[position]),
+                    );
+                    if items.len() >= 2 * most {
+                        floor = keep_largest(&mut items, most).unwrap_or(floor);
+                    }
+                }
+            },
+        );
+        Ok((at, items))
+    })?;
+    let mut by_end = vec![Vec::new(); ends.len()];
+    found.into_iter().for_each(|(at, items)| by_end[at].extend(items));
+    Ok(by_end)
 }
 
-impl Best {
-    fn push(&mut self, value: f64, position: usize) {
-        self.items.push((value, position));
-        if self.items.len() >= 2 * self.most {
-            self.cut(self.most);
-        }
-    }
-
-    fn cut(&mut self, count: usize) {
-        if self.items.len() > count {
-            let (_, &mut (floor, _), _) =
-                self.items.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
-            self.floor = floor;
-            self.items.truncate(count);
-        }
-    }
+/// Keeps the `count` largest without sorting them, and gives the largest value dropped.
+fn keep_largest(items: &mut Vec<(f64, usize)>, count: usize) -> Option<f64> {
+    let dropped = (items.len() > count)
+        .then(|| items.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0)).1.0);
+    items.truncate(count);
+    dropped
 }

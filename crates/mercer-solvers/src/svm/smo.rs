@@ -10,6 +10,9 @@ use mercer_simd::{Level, Real, Vector, aligned};
 use super::block::Block;
 use super::problem::advance;
 
+/// Late steps zigzag along a valley, and going past the minimum by this factor gets there sooner.
+const OVER_RELAXATION: f64 = 1.35;
+
 /// How a solve on a block ended.
 pub(super) struct Effort {
     pub steps: u64,
@@ -94,7 +97,9 @@ impl<T: Real> Smo<'_, T> {
                 block.variables[j].floor(block.beta[j]),
             );
             let room = (ceiling - block.beta[i]).min(block.beta[j] - floor);
-            let step = ((rise - fall) * self.spread / bend.max(self.least_bend(i))).min(room);
+            let stride = if 2 * steps > block.len() as u64 { OVER_RELAXATION } else { 1.0 };
+            let step =
+                (stride * (rise - fall) * self.spread / bend.max(self.least_bend(i))).min(room);
             block.beta[i] = advance(block.beta[i], step, ceiling);
             block.beta[j] = advance(block.beta[j], -step, floor);
             self.set_offsets(block, i);
