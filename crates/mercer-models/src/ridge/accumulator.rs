@@ -6,7 +6,7 @@ use mercer_solvers::landmark::Moments;
 use mercer_solvers::ridge::Solution;
 
 use super::{RidgeModel, Targets, check_targets};
-use crate::{Coefficients, Expansion, NystroemMap, input};
+use crate::{Coefficients, Expansion, LinearFunction, NystroemMap, input};
 
 /// The rows that are turned into features at once.
 const BATCH: usize = 2048;
@@ -80,6 +80,17 @@ impl<M: FeatureMap> RidgeAccumulator<M> {
     /// The w and b that minimise Σ weight × (y − w·φ(x) − b)² + λ‖w‖² on the rows so far.
     pub fn solve(&self, lambda: f64, intercept: bool) -> Result<Solution> {
         self.moments.solve(lambda, intercept, &self.context)
+    }
+
+    /// What [`solve`](Self::solve) finds, as a function to predict with.
+    pub fn finish_linear(&self, lambda: f64, intercept: bool) -> Result<LinearFunction<M>>
+    where
+        M: Clone,
+    {
+        let Solution { coefficients, intercepts, .. } = self.solve(lambda, intercept)?;
+        let function =
+            LinearFunction::new(self.map.clone(), self.inputs, coefficients, intercepts)?;
+        Ok(function.with_context(self.context.unmonitored()))
     }
 
     /// The feature map.

@@ -1,0 +1,4 @@
+//! The models, through their public interface.
+#![cfg(test)]
+
+mod least_squares;
