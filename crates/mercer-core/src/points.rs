@@ -28,6 +28,22 @@ impl<S: Scalar> Points<'_, S> {
         Self::run(x, z, None, x.len(), formula)
     }
 
+    /// Runs `formula` on two points of `width` coordinates that are 0 outside `columns`, which
+    /// must rise and stay below `width`. `x` and `z` hold a value for each of those columns.
+    pub fn evaluate_sparse<T>(
+        [x, z]: [&[S]; 2],
+        columns: &[u32],
+        width: usize,
+        formula: impl FnOnce(&Points<'_, S>) -> T,
+    ) -> Result<T> {
+        let rises = columns.is_sorted_by(|a, b| a < b);
+        let fits = columns.last().is_none_or(|&last| (last as usize) < width);
+        if !(rises && fits && x.len() == columns.len() && z.len() == columns.len()) {
+            return Err(Error::Data("the columns do not match the points".into()));
+        }
+        Self::run(x, z, Some(columns), width, formula)
+    }
+
     fn run<T>(
         x: &[S],
         z: &[S],

@@ -3,7 +3,7 @@
 use mercer_core::require;
 use mercer_kernels::{
     AllSubsets, Anova, AnyKernel, Chi2, Cosine, Kernel, Laplacian, Linear, Matern, Periodic,
-    Polynomial, RationalQuadratic, Rbf, Sigmoid,
+    Polynomial, RationalQuadratic, Rbf, RbfSeries, SeriesForm, Sigmoid,
 };
 
 use self::Missing::{Defaults, Open, Refused};
@@ -39,6 +39,7 @@ const fn named(
 
 const DEGREE: (&str, Missing) = ("degree", Refused);
 const GAMMA: (&str, Missing) = ("gamma", Open);
+const SHIFT: (&str, Missing) = ("shift", Defaults(0.0));
 const LENGTH: (&str, Missing) = ("length", Defaults(1.0));
 
 const KERNELS: &[Named] = &[
@@ -49,6 +50,10 @@ const KERNELS: &[Named] = &[
     }),
     named("rbf", &[GAMMA], |v| any(Rbf::with_gamma(v[0])?)),
     named("rbf", &[("sigma", Refused)], |v| any(Rbf::with_sigma(v[0])?)),
+    named("rbf_series", &[DEGREE, GAMMA, SHIFT], |v| series(Rbf::with_gamma(v[1])?, v)),
+    named("rbf_series", &[DEGREE, ("sigma", Refused), SHIFT], |v| {
+        series(Rbf::with_sigma(v[1])?, v)
+    }),
     named("laplacian", &[GAMMA], |v| any(Laplacian::new(v[0])?)),
     named("matern", &[("nu", Refused), LENGTH], |v| any(Matern::new(v[0], v[1])?)),
     named("rational_quadratic", &[("alpha", Defaults(1.0)), LENGTH], |v| {
@@ -116,6 +121,13 @@ impl Named {
 
 fn any(kernel: impl Kernel) -> mercer_core::Result<AnyKernel> {
     Ok(AnyKernel::new(&kernel))
+}
+
+/// From the degree, the width and the shift.
+fn series(rbf: Rbf, values: &[f64]) -> mercer_core::Result<AnyKernel> {
+    let shift = require::that("shift", values[2], [0.0, 1.0].contains(&values[2]), "0 or 1")?;
+    let form = if shift == 0.0 { SeriesForm::Taylor } else { SeriesForm::Polynomials };
+    any(RbfSeries::new(rbf, form, degree(values[0])?)?)
 }
 
 fn degree(value: f64) -> mercer_core::Result<u16> {

@@ -106,6 +106,13 @@ impl Kernel for RbfSeries {
         }
         sum * half
     }
+
+    fn spelling(&self) -> Option<String> {
+        let rbf = self.rbf.spelling()?;
+        let width = rbf.strip_prefix("rbf(")?.strip_suffix(')')?;
+        let shift: f64 = self.form.shift();
+        Some(format!("rbf_series(degree={}, {width}, shift={shift})", self.degree))
+    }
 }
 
 /// Upper bounds on P(X > n) for n = 0, 1, 2, …, past the highest degree, where X is Poisson.

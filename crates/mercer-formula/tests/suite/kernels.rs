@@ -28,6 +28,7 @@ fn every_named_kernel_parses_back() -> Result<()> {
     assert_round_trip(&rbf.times(Rbf::with_gamma(0.3)?.plus(Laplacian::new(0.2)?)));
     assert_round_trip(&Matern::new(2.5, 3.0)?.plus(RationalQuadratic::new(2.0, 0.7)?));
     assert_round_trip(&Periodic::new(3.0, 0.9)?.plus(Chi2::new(0.4)?).plus(Anova::of_degree(2)));
+    assert_round_trip(&RbfSeries::new(rbf, SeriesForm::Polynomials, 40)?);
     let scaled = Periodic::new(3.0, 0.9)?.plus(Linear).with_length_scales([1.0, 2.0, 3.0])?;
     assert_round_trip(&scaled.normalized().with_length_scales([0.3, 0.7, 1.1])?);
     assert_eq!(formula("rbf(sigma=2)").tape(), rbf.tape());

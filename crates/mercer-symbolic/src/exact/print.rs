@@ -143,6 +143,8 @@ impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Real(name) => f.write_str(name),
+            Self::Entry(vector, k) if vector.contains('*') => write!(f, "({vector})[{k}]"),
+            Self::Element(vector) if vector.contains('*') => write!(f, "({vector})[k]"),
             Self::Entry(vector, k) => write!(f, "{vector}[{k}]"),
             Self::Dot(a, b) => write!(f, "dot({a}, {b})"),
             Self::Element(vector) => write!(f, "{vector}[k]"),

@@ -56,6 +56,13 @@ impl Program {
         &self.symbols
     }
 
+    /// The numbers that occur in it.
+    pub fn numbers(&self) -> impl Iterator<Item = &crate::Rational> {
+        self.steps
+            .iter()
+            .filter_map(|step| if let Op::Number(n) = &step.op { Some(n) } else { None })
+    }
+
     /// How many operations one evaluation takes.
     pub fn size(&self) -> usize {
         self.steps.iter().map(|step| step.operands.len().max(1)).sum()

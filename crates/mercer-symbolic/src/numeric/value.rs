@@ -31,6 +31,15 @@ impl Value {
         Self(Known::Within(low.hull(&high)))
     }
 
+    /// Σ weight × value.
+    pub fn combination(terms: Vec<(Rational, Self)>, bits: u64) -> Option<Self> {
+        let budget = Budget::new(usize::MAX);
+        terms.into_iter().try_fold(Rational::zero().into(), |sum, (weight, value)| {
+            let term = Self::apply(&Op::Mul, &[&weight.into(), &value], bits, &budget)?;
+            Self::apply(&Op::Add, &[&sum, &term], bits, &budget)
+        })
+    }
+
     /// The signs that it may have.
     pub fn signs(&self) -> Signs {
         match &self.0 {

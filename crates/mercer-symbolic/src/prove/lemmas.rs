@@ -17,7 +17,11 @@ impl Ring {
         // Points (t, eᵗ) on the graph of the exponential. A logarithm is one too.
         let mut graph = vec![(Form::default(), one.clone())];
         let mut known: Vec<(Form, Signs)> = Vec::new();
-        for at in atoms {
+        let logs = atoms
+            .iter()
+            .map(|&at| &self.atoms[at])
+            .filter(|entry| matches!(entry.atom, Atom::Log(_)));
+        for at in &atoms | &logs.flat_map(|entry| entry.inner.clone()).collect() {
             let atom = Poly::atom(at);
             match self.atoms[at].atom.clone() {
                 Atom::Exp(t) => graph.push((t, atom.into())),

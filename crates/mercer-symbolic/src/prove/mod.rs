@@ -165,7 +165,7 @@ impl Problem<'_> {
         let shows = |ring: &mut Ring, signs| {
             Ok(ring.shows(&reduced, signs)? || (reduced != form && ring.shows(&form, signs)?))
         };
-        if shows(&mut ring, signs)? {
+        if shows(&mut ring, signs)? || (splits > 0 && ring.shows(&form, Signs::NONE)?) {
             return Ok(true);
         }
         // A strict inequality follows from the weak one if equality is impossible.

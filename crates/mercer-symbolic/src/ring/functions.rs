@@ -119,12 +119,22 @@ impl Ring {
         if form.is_zero() {
             return Ok(form);
         }
-        let (number, top) = form.top.primitive();
-        if self.evident_signs(&top.clone().into())?.within(Signs::NON_ZERO) {
+        if self.evident_signs(&form)?.within(Signs::NON_ZERO) {
             return self.inverse(&form);
         }
-        let scale = self.inverse(&Form { top: number.into(), bottom: form.bottom })?;
-        self.atom(Atom::Reciprocal(top)).and_then(|atom| self.mul(&scale, &atom))
+        let factors = self.factor(&form.top)?;
+        let mut product =
+            self.inverse(&Form { top: factors.number.into(), bottom: form.bottom })?;
+        let powers =
+            factors.monomial.0.into_iter().map(|(at, n)| (Monomial::power(at, n).into(), 1));
+        for (poly, power) in powers.chain(factors.polys) {
+            let inverse = match self.linear_signs(&poly)?.within(Signs::NON_ZERO) {
+                true => self.inverse(&poly.into())?,
+                false => self.atom(Atom::Reciprocal(poly))?,
+            };
+            product = self.powi(&inverse, power).and_then(|power| self.mul(&product, &power))?;
+        }
+        Ok(product)
     }
 
     fn magnitudes(&mut self, form: &Form) -> Result<Magnitudes> {

@@ -11,6 +11,20 @@ impl Ring {
     /// The sine or the cosine of `angle`.
     pub(super) fn wave(&mut self, is_sine: bool, angle: &Form) -> Result<Poly> {
         let mut angle = self.simplify(angle)?;
+        if !is_sine
+            && angle.top.len() == 1
+            && let Some((at, inner)) =
+                angle.top.atoms().into_iter().find_map(|at| match &self.atoms[at].atom {
+                    Atom::Abs(inner) if angle.top.common_monomial().exponent(at) == UNIT => {
+                        Some((at, inner.clone()))
+                    }
+                    _ => None,
+                })
+        {
+            // cos |a| = cos a.
+            angle.top =
+                self.times(&angle.top.shifted(&Monomial::power(at, UNIT), Monomial::over), &inner)?;
+        }
         let pi = Monomial::power(self.intern(Atom::Pi)?, UNIT);
         let mut turn = if angle.bottom.is_empty() {
             angle.top.0.remove(&pi).unwrap_or_default()

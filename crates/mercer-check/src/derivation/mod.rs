@@ -1,0 +1,291 @@
+//! Judging a derivation, step by step.
+
+mod reading;
+mod search;
+mod witness;
+
+use std::cell::OnceCell;
+
+use mercer_formula::syntax::{Declared, Derivation, Kind, Link, Span, Statement};
+use mercer_formula::{SourceError, excerpt};
+use mercer_symbolic::{Budget, Condition, Exact, Prover, Signs, Stuck};
+pub(crate) use witness::list;
+pub use witness::{Assignment, Witness};
+
+use self::reading::{Reading, Text};
+pub(crate) use self::search::{Effort, Search};
+use crate::Verdict;
+use crate::meaning::{Definition, Definitions, Meaning, Sizes, Stop};
+
+/// The sizes tried for a witness, smallest first.
+const INSTANCES: [&[usize]; 8] = [&[1], &[2], &[3], &[1, 2], &[2, 1, 3], &[4], &[6], &[12]];
+
+/// A claim and the verdict on each of its relations.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    /// Its name.
+    pub name: String,
+    /// One for each relation, so at least one.
+    pub steps: Vec<Step>,
+}
+
+/// One relation of a claim, judged on its own.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The relation and its right side.
+    pub span: Span,
+    /// If proved, the scope of the proof, which is empty when there is nothing to add.
+    pub verdict: Verdict<String, Witness>,
+}
+
+/// Judges every claim in `text`. Fails if the text cannot be read: syntax, names or shapes.
+pub fn check_derivation(text: &str) -> Result<Vec<Claim>, SourceError> {
+    let derivation = Derivation::parse(text)?;
+    judge_all(&derivation).map_err(|error| error.in_text(text, None))
+}
+
+impl Claim {
+    /// The first refuted step, or else the first unknown one, counted from 1.
+    pub fn failing_step(&self) -> Option<usize> {
+        let first = |name| self.steps.iter().position(|step| step.verdict.name() == name);
+        first("refuted").or_else(|| first("unknown")).map(|position| position + 1)
+    }
+
+    /// The verdict on the [failing step](Self::failing_step), or else a proof with every scope.
+    pub fn verdict(&self) -> Verdict<String, Witness> {
+        if let Some(step) = self.failing_step() {
+            return self.steps[step - 1].verdict.clone();
+        }
+        let mut scopes: Vec<&str> = Vec::new();
+        for step in &self.steps {
+            if let Verdict::Proved(scope) = &step.verdict {
+                let new: Vec<_> = scope
+                    .split("; ")
+                    .filter(|part| !part.is_empty() && !scopes.contains(part))
+                    .collect();
+                scopes.extend(new);
+            }
+        }
+        Verdict::Proved(scopes.join("; "))
+    }
+
+    /// The verdict for a reader, with each failing step shown in `text`, which came from `path`.
+    pub fn report(&self, text: &str, path: Option<&str>) -> String {
+        let verdict = self.verdict();
+        let mut report = format!("{}: {}", self.name, verdict.name());
+        match (verdict, self.failing_step()) {
+            (Verdict::Proved(scope), _) if !scope.is_empty() => report += &format!(" {scope}"),
+            (_, Some(step)) => report += &format!(" at step {step}"),
+            _ => {}
+        }
+        for (number, Step { span, verdict }) in (1..).zip(&self.steps) {
+            let (label, notes) = match verdict {
+                Verdict::Proved(_) => continue,
+                Verdict::Refuted(witness) => ("is false", witness.to_string()),
+                Verdict::Unknown(reason) => ("is unknown", reason.clone()),
+            };
+            let source = excerpt(text, path, *span, &format!("step {number} {label}"));
+            report += &format!("\n{source}\n    {}", notes.replace('\n', "\n    "));
+        }
+        report
+    }
+}
+
+fn judge_all(derivation: &Derivation) -> Result<Vec<Claim>, SourceError> {
+    // Everything is read before anything is judged, so that a slip at the end is reported at once.
+    each_claim(derivation, |_, text| match Reading::new(text, Sizes::Declared) {
+        Err(Stop::Error(error)) => Err(error),
+        _ => Ok(()),
+    })?;
+    let mut claims = Vec::new();
+    each_claim(derivation, |name, text| {
+        claims.push(Claim { name: name.into(), steps: judge(text) });
+        Ok(())
+    })?;
+    Ok(claims)
+}
+
+/// Calls `visit` on each claim with what has been declared before it.
+fn each_claim(
+    derivation: &Derivation,
+    mut visit: impl FnMut(&str, Text<'_>) -> Result<(), SourceError>,
+) -> Result<(), SourceError> {
+    let mut definitions = Definitions::new();
+    let mut bounds: Vec<(&str, &[Link])> = Vec::new();
+    for (span, statement) in &derivation.statements {
+        let (name, definition) = match statement {
+            Statement::Let { name, parameters, body } => (name, Definition::Let(parameters, body)),
+            Statement::Declare(name, declared) => (name, Definition::Unknown(declared)),
+            Statement::Claim { name, given, chain } => {
+                visit(name, Text { definitions: &definitions, bounds: &bounds, given, chain })?;
+                continue;
+            }
+        };
+        if definitions.insert(name, definition).is_some() {
+            return Err(span.error(format!("`{name}` is already defined")));
+        }
+        let sizes = match definition {
+            Definition::Unknown(Declared::Vector(Some(size))) => vec![size],
+            Definition::Unknown(Declared::Matrix(rows, columns)) => vec![rows, columns],
+            Definition::Unknown(Declared::Scalar(links)) if !links.is_empty() => {
+                bounds.push((name, links));
+                continue;
+            }
+            _ => continue,
+        };
+        for size in sizes {
+            if let Kind::Name(name) = &size.kind {
+                definitions.entry(name).or_insert(Definition::Size);
+            }
+            if let Err(Stop::Error(error)) =
+                Meaning::new(&definitions, Sizes::Declared).size(size, None)
+            {
+                return Err(error);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn judge(text: Text<'_>) -> Vec<Step> {
+    let judge = Judge {
+        text,
+        declared: Reading::new(text, Sizes::Declared),
+        widened: OnceCell::new(),
+        instances: Default::default(),
+    };
+    let step =
+        |(position, link): (usize, &Link)| Step { span: link.span, verdict: judge.step(position) };
+    text.chain.links.iter().enumerate().map(step).collect()
+}
+
+/// One claim in each of its readings, which are made as they are needed.
+struct Judge<'a> {
+    text: Text<'a>,
+    declared: Result<Reading, Stop>,
+    widened: OnceCell<Option<Reading>>,
+    instances: [OnceCell<Option<Reading>>; INSTANCES.len()],
+}
+
+impl Judge<'_> {
+    fn step(&self, position: usize) -> Verdict<String, Witness> {
+        if let Some(witness) = self.refute(position, Effort::Glance) {
+            return Verdict::Refuted(witness);
+        }
+        let proof = match &self.declared {
+            Ok(reading) => prove(reading, position),
+            Err(Stop::Stuck(stuck)) => Err(stuck.clone()),
+            Err(Stop::Error(error)) => Err(Stuck(error.message().into())),
+        };
+        match proof.or_else(|stuck| self.prove_widened(position).ok_or(stuck)) {
+            Ok(scope) => Verdict::Proved(scope),
+            Err(Stuck(reason)) => self
+                .refute(position, Effort::Full)
+                .map_or(Verdict::Unknown(reason), Verdict::Refuted),
+        }
+    }
+
+    fn prove_widened(&self, position: usize) -> Option<String> {
+        let has_size = |definition: &Definition<'_>| {
+            matches!(
+                definition,
+                Definition::Unknown(Declared::Vector(Some(_)) | Declared::Matrix(..))
+            )
+        };
+        self.text.definitions.values().any(has_size).then_some(())?;
+        let reading =
+            self.widened.get_or_init(|| Reading::new(self.text, Sizes::Widened).ok()).as_ref()?;
+        let is_wider =
+            self.declared.as_ref().map_or(true, |declared| declared.sizes != reading.sizes);
+        is_wider.then(|| prove(reading, position).ok())?
+    }
+
+    fn refute(&self, position: usize, effort: Effort) -> Option<Witness> {
+        let (declared, budget) = (self.declared.as_ref().ok()?, effort.budget());
+        let count = if declared.sizes.is_empty() { 1 } else { effort.instances(INSTANCES.len()) };
+        let witness =
+            self.instances.iter().zip(INSTANCES).take(count).find_map(|(slot, sizes)| {
+                budget.spend(0).ok()?;
+                let reading = slot
+                    .get_or_init(|| match Reading::new(self.text, Sizes::Instance(sizes)) {
+                        // If this size is too much, so are the larger ones.
+                        Err(Stop::Stuck(_)) => budget.spend(usize::MAX).ok().and(None),
+                        reading => reading.ok(),
+                    })
+                    .as_ref()?;
+                Witness::find(reading, position, effort, &budget)
+            })?;
+        Some(Witness { difference: declared.difference(position), ..witness })
+    }
+}
+
+/// The scope of the proof, or why there is none.
+fn prove(reading: &Reading, position: usize) -> Result<String, Stuck> {
+    let (step, budget) = (&reading.steps[position], Budget::default());
+    let prover = Prover::new(&reading.hypotheses, &budget)?;
+    let sides = step.defined.clone().map(|side| prover.gaps(&side));
+    let gaps = [sides[0].clone()?, sides[1].clone()?];
+    // A hypothesis that is hard to reason about must not use up the proof's budget.
+    if Prover::new(&reading.hypotheses, &Budget::new(100_000))
+        .and_then(|prover| prover.is_contradictory())
+        == Ok(true)
+    {
+        return Err(Stuck(
+            "the hypotheses contradict each other, so the claim says nothing".into(),
+        ));
+    }
+    let within_domain = prover.assuming(&gaps.concat())?;
+    let shows_all = |goals: &[Condition]| {
+        goals.iter().try_fold(true, |all, goal| {
+            Ok::<_, Stuck>(all && within_domain.shows(&goal.value, goal.signs)?)
+        })
+    };
+    if !step.ways.iter().try_fold(false, |any, goals| Ok::<_, Stuck>(any || shows_all(goals)?))? {
+        let gap = reading.difference(position).map(|text| format!("; the sides differ by {text}"));
+        return Err(Stuck(format!(
+            "found no proof and no counterexample{}",
+            gap.unwrap_or_default()
+        )));
+    }
+    let mut scope = reading.scope(position);
+    if gaps.iter().any(|gaps| !gaps.is_empty()) {
+        let mut needs: Vec<String> = Vec::new();
+        gaps.iter()
+            .flatten()
+            .map(|gap| tidy(gap, &budget))
+            .for_each(|need| needs.extend((!needs.contains(&need)).then_some(need)));
+        let needs = needs.join(" and ");
+        if !(step.is_equation
+            && have_one_domain(&prover, &step.defined)?
+            && reading.is_ever_defined(position))
+        {
+            return Err(Stuck(format!(
+                "it holds where both sides are defined, but that needs {needs}, which is not shown to follow from the hypotheses"
+            )));
+        }
+        scope.push(format!("where {needs} (elsewhere neither side is defined)"));
+    }
+    Ok(scope.join("; "))
+}
+
+/// Whether each side is defined wherever the other is.
+fn have_one_domain(prover: &Prover, [left, right]: &[Exact; 2]) -> Result<bool, Stuck> {
+    let follows = |from: &Exact, to: &Exact| {
+        let defined = Condition { value: from.clone(), signs: Signs::ANY };
+        Ok(from.has_sharp_domain() && prover.assuming(&[defined])?.gaps(to)?.is_empty())
+    };
+    Ok(follows(left, right)? && follows(right, left)?)
+}
+
+/// The condition as text, in normal form if that is shorter.
+fn tidy(condition: &Condition, budget: &Budget) -> String {
+    let normal = mercer_symbolic::Ring::new(budget)
+        .tidy(&condition.value)
+        .ok()
+        .filter(|value| value.number().is_none());
+    let texts = normal
+        .map(|value| Condition { value, ..*condition })
+        .into_iter()
+        .chain([condition.clone()]);
+    texts.map(|condition| condition.to_string()).min_by_key(String::len).unwrap_or_default()
+}

@@ -1,0 +1,358 @@
+//! Closure rules for positive semidefinite kernels.
+//!
+//! Each rule returns `Some` if it applies, having noted itself. The facts behind them are in Berg,
+//! Christensen and Ressel, *Harmonic Analysis on Semigroups*, chapter 3.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
+
+use mercer_core::Fold;
+use mercer_symbolic::{Budget, Condition, Exact, Op, Prover, Result, Ring, Signs, Stuck};
+use num_traits::One;
+
+use super::shape::{
+    DIAGONAL, Factor, ORIGIN, SWAPPED, Sides, Term, X_AND_ORIGIN, Z_AND_ORIGIN, on, sides,
+};
+
+const MAX_DEPTH: usize = 80;
+
+/// Proves kernels on the points that meet some facts. Those must say the same of `x` and of `z`,
+/// and hold at the origin.
+pub(crate) struct Rules {
+    pub(super) prover: Prover,
+    pub(super) ring: RefCell<Ring>,
+    pub(super) dimension: Option<usize>,
+    pub(super) budget: Budget,
+    notes: RefCell<Vec<String>>,
+    failed: RefCell<HashSet<u64>>,
+    depth: Cell<usize>,
+}
+
+/// Whether it is a function that is a kernel, or its negative.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sign {
+    Plus,
+    Minus,
+}
+
+impl Sign {
+    pub fn value(self) -> Exact {
+        Exact::from(if self == Self::Plus { 1 } else { -1 })
+    }
+}
+
+impl Rules {
+    pub fn new(facts: &[Condition], dimension: Option<usize>, budget: &Budget) -> Result<Self> {
+        let prover = Prover::new(facts, budget)?;
+        let ring = RefCell::new(prover.ring()?);
+        Ok(Self {
+            prover,
+            ring,
+            dimension,
+            budget: budget.clone(),
+            notes: RefCell::default(),
+            failed: RefCell::default(),
+            depth: Cell::new(0),
+        })
+    }
+
+    /// The rules that make `kernel` a kernel, or why they do not.
+    pub fn prove(&self, kernel: &Exact) -> Result<Vec<String>> {
+        let gap = self.first_gap(kernel)?;
+        self.notes.take();
+        let is_kernel = self.kernel(kernel).is_some();
+        self.budget.spend(0)?;
+        match gap {
+            None if is_kernel => {
+                let mut seen = HashSet::new();
+                Ok(self.notes.take().into_iter().filter(|note| seen.insert(note.clone())).collect())
+            }
+            Some(gap) if is_kernel => {
+                Err(Stuck(format!("the rules apply, but it is defined only where {gap}")))
+            }
+            _ => Err(Stuck("no closure rule applies".into())),
+        }
+    }
+
+    /// The first condition for `value` to be defined that may fail.
+    pub fn first_gap(&self, value: &Exact) -> Result<Option<Condition>> {
+        // A conditionally negative ψ has 2ψ(x, z) ≥ ψ(x, x) + ψ(z, z), so its diagonal decides.
+        let holds = |value: &Exact, signs: Signs| {
+            Signs::POSITIVE.within(signs)
+                && self.conditional_with(value, signs & Signs::NON_NEGATIVE).is_some()
+        };
+        let mut gaps = self.prover.gaps(value)?.into_iter();
+        Ok(gaps.find(|Condition { value, signs }| {
+            !holds(value, *signs) && !holds(&-value.clone(), -*signs)
+        }))
+    }
+
+    pub(super) fn kernel(&self, value: &Exact) -> Option<()> {
+        if self.failed.borrow().contains(&value.id()) {
+            return None;
+        }
+        let proof = self.attempt(|| {
+            let terms = self.terms(value)?;
+            match terms.as_slice() {
+                [term] => self.attempt(|| self.term(term)),
+                _ => self.attempt(|| self.sum(value, &terms)),
+            }
+            .or_else(|| self.attempt(|| self.expanded(value)))
+            .or_else(|| self.attempt(|| self.matern(value)))
+            .or_else(|| self.attempt(|| (terms.len() > 1).then(|| self.anchored(value))?))
+            .or_else(|| self.attempt(|| self.kernel(&self.divided(value)?)))
+        });
+        self.failed.borrow_mut().extend(proof.is_none().then(|| value.id()));
+        proof
+    }
+
+    fn sum(&self, value: &Exact, terms: &[Term]) -> Option<()> {
+        let (good, bad): (Vec<_>, Vec<_>) =
+            terms.iter().partition(|term| self.attempt(|| self.term(term)).is_some());
+        if !bad.is_empty() {
+            // What fails alone may pass together, or with one other term, as exp(x·z) − 1 does.
+            let rest: Exact = bad.iter().map(|term| term.value()).sum();
+            let alone = (bad.len() > 1 && !good.is_empty()).then(|| rest.clone());
+            let helped = good
+                .iter()
+                .take(4)
+                .filter(|_| good.len() > 1)
+                .map(|term| term.value() + rest.clone());
+            alone.into_iter().chain(helped).find_map(|group| self.kernel(&group))?;
+        }
+        self.note(value, "a sum of kernels")
+    }
+
+    /// A constant, times f(x)·f(z), times kernels.
+    pub(super) fn term(&self, term: &Term) -> Option<()> {
+        let (mixed, own): (Vec<_>, Vec<_>) =
+            term.factors.iter().cloned().partition(|factor| sides(&factor.base) == Sides::Both);
+        let scale = term.scale.clone() * self.factors(&mixed)?.value();
+        let own = Term { scale, factors: own };
+        let outer = own.value();
+        if own.factors.is_empty() {
+            self.shows(&outer, Signs::NON_NEGATIVE).then_some(())?;
+        } else {
+            // f(x)g(z) has rank one, so symmetry and its diagonal decide.
+            (self.is_zero(&(outer.clone() - on(&outer, SWAPPED)))
+                && self.diagonal_has(&outer, Signs::NON_NEGATIVE))
+            .then_some(())?;
+        }
+        match (mixed.len(), own.factors.is_empty()) {
+            (0, true) => self.note(&outer, "a constant that is not negative"),
+            (0, false) => self.note(&outer, "of the form f(x)·f(z)"),
+            (_, false) => self.note(&term.value(), "of the form f(x)·k(x, z)·f(z) for a kernel k"),
+            (1, true) if outer.whole() == Some(1) => Some(()),
+            (1, true) => self.note(&term.value(), "a kernel times a constant that is not negative"),
+            (_, true) => self.note(&term.value(), "a product of kernels"),
+        }
+    }
+
+    /// The sign that makes a kernel of the product of `factors`, each of which has both points.
+    pub(super) fn factors(&self, factors: &[Factor]) -> Option<Sign> {
+        let (mut sign, mut spare) =
+            (Sign::Plus, Vec::from_iter(factors.iter().filter(|f| *f.base.op() == Op::Exp)));
+        for factor in factors {
+            match self.attempt(|| self.power(factor)) {
+                Some(own) => sign = if own == sign { Sign::Plus } else { Sign::Minus },
+                // The polynomial of a Matérn kernel needs its exponential.
+                None => {
+                    let is_partner = |other: &&Factor| {
+                        let n = factor.exponent.whole().filter(|&n| n > 0);
+                        n.is_some()
+                            && n == other.exponent.whole()
+                            && self
+                                .attempt(|| {
+                                    self.matern(&(factor.base.clone() * other.base.clone()))
+                                })
+                                .is_some()
+                    };
+                    spare.remove(
+                        spare
+                            .iter()
+                            .position(is_partner)
+                            .filter(|_| *factor.base.op() != Op::Exp)?,
+                    );
+                }
+            }
+        }
+        Some(sign)
+    }
+
+    fn power(&self, factor: &Factor) -> Option<Sign> {
+        let Factor { base, exponent } = factor;
+        if *base.op() == Op::Exp {
+            let inner = exponent.clone() * base.operands()[0].clone();
+            let reason = match self.attempt(|| self.kernel(&inner)) {
+                Some(()) => {
+                    "the exponential of a kernel, a power series with no negative coefficient"
+                }
+                None => self
+                    .conditional(&-inner)
+                    .map(|()| "exp(−ψ) for a conditionally negative ψ (Schoenberg)")?,
+            };
+            return self.note(&factor.value(), reason).map(|()| Sign::Plus);
+        }
+        let parity = |sign: Sign| {
+            if exponent.whole().is_some_and(|n| n % 2 == 0) { Sign::Plus } else { sign }
+        };
+        if self.shows(exponent, Signs::NEGATIVE) {
+            let signs = [Sign::Plus, Sign::Minus]
+                .into_iter()
+                .take(1 + usize::from(exponent.whole().is_some()));
+            let sign = signs.into_iter().find(|sign| {
+                self.conditional_with(&(sign.value() * base.clone()), Signs::POSITIVE).is_some()
+            })?;
+            let reason = "a negative power, which is completely monotone, of a positive conditionally negative function";
+            return self
+                .note(&(parity(sign).value() * factor.value()), reason)
+                .map(|()| parity(sign));
+        }
+        if exponent.whole() == Some(0) || self.attempt(|| self.truncated_power(factor)).is_some() {
+            return Some(Sign::Plus);
+        }
+        exponent.whole()?;
+        let sign = parity(self.atom(base)?);
+        if !factor.is_plain() {
+            self.note(&(sign.value() * factor.value()), "a whole power of a kernel");
+        }
+        Some(sign)
+    }
+
+    /// A function of both points that is no product or power.
+    fn atom(&self, value: &Exact) -> Option<Sign> {
+        let either = |prove: &dyn Fn(Sign) -> Option<()>| {
+            [Sign::Plus, Sign::Minus]
+                .into_iter()
+                .find(|&sign| self.attempt(|| prove(sign)).is_some())
+        };
+        let plus = |reason: &str| self.note(value, reason).map(|()| Sign::Plus);
+        match (value.op(), value.operands()) {
+            (Op::Symbol(_), _) => plus("an inner product"),
+            (Op::Add, _) => self.kernel(value).map(|()| Sign::Plus).or_else(|| self.kernel(&-value.clone()).map(|()| Sign::Minus)),
+            (Op::Fold(Some(fold)), [term, _]) => self.kernel(term).and_then(|()| match fold {
+                Fold::Sum => plus("a sum of kernels, one on each coordinate"),
+                Fold::Product => plus("a product of kernels, one on each coordinate"),
+                Fold::Subsets(_) => plus("a sum of products of kernels on coordinates"),
+            }),
+            (Op::Min, [a, b]) if self.are_mirrors(a, b) && self.shows(a, Signs::NON_NEGATIVE) => {
+                plus("min(f(x), f(z)) for f ≥ 0, the overlap of two intervals")
+            }
+            (Op::Cos, [angle]) if self.is_difference(angle) => plus("cos(f(x) − f(z)) = cos f(x) cos f(z) + sin f(x) sin f(z)"),
+            (Op::Ln, [inner]) => either(&|sign| {
+                let rest = if sign == Sign::Minus { inner.clone() } else { Exact::one() / inner.clone() };
+                self.diagonal_has(inner, Signs::POSITIVE).then(|| self.kernel(&(Exact::one() - rest)))??;
+                self.note(&(sign.value() * value.clone()), "−log(1 − k) for a kernel k < 1, a power series with no negative coefficient")
+            }),
+            (Op::DivOrZero, [top, bottom]) => self.guarded_quotient(top, bottom).and_then(|()| {
+                plus("a kernel over a conditionally negative function that vanishes only where the kernel does")
+            }),
+            _ => None,
+        }
+    }
+
+    /// Where ψ(x, x) = 0 the whole row of the kernel is 0, and on the other points 1/ψ is a kernel.
+    pub(super) fn guarded_quotient(&self, top: &Exact, bottom: &Exact) -> Option<()> {
+        self.kernel(top)?;
+        self.conditional_with(bottom, Signs::NON_NEGATIVE)?;
+        let vanishing = self
+            .prover
+            .assuming(&[Condition { value: on(bottom, DIAGONAL), signs: Signs::ZERO }])
+            .ok()?;
+        vanishing.shows(&on(top, DIAGONAL), Signs::ZERO).ok()?.then_some(())
+    }
+
+    /// If −k is conditionally negative, k(x, z) − k(x, 0) − k(0, z) + k(0, 0) is a kernel.
+    fn anchored(&self, value: &Exact) -> Option<()> {
+        let rest = on(value, X_AND_ORIGIN) + on(value, Z_AND_ORIGIN) - on(value, ORIGIN);
+        let rest = self.tidy(&rest).filter(|rest| {
+            sides(rest) == Sides::Neither && self.shows(rest, Signs::NON_NEGATIVE)
+        })?;
+        self.conditional(&-value.clone())?;
+        self.note(
+            value,
+            &format!(
+                "ψ(x, 0) + ψ(0, z) − ψ(x, z) − ψ(0, 0) + {rest} for a conditionally negative ψ"
+            ),
+        )
+    }
+
+    /// (aψ + b)/ψ as a + b/ψ.
+    pub(super) fn divided(&self, value: &Exact) -> Option<Exact> {
+        let Term { scale, factors } = self.product(value)?;
+        let [top, Factor { base: bottom, exponent }] = factors.as_slice() else { return None };
+        (top.is_plain() && exponent.whole() == Some(-1)).then_some(())?;
+        let rise = |value: &Exact| value.clone() - on(value, ORIGIN);
+        let constant =
+            |value: Exact| self.tidy(&value).filter(|value| sides(value) == Sides::Neither);
+        let slope = constant(rise(&top.base) / rise(bottom))?;
+        let rest = constant(top.base.clone() - slope.clone() * bottom.clone())?;
+        Some(scale * (slope + rest / bottom.clone()))
+    }
+
+    /// Whether the two are f(x) and f(z).
+    pub(super) fn are_mirrors(&self, a: &Exact, b: &Exact) -> bool {
+        sides(a) != Sides::Both && self.is_zero(&(on(a, SWAPPED) - b.clone()))
+    }
+
+    /// Whether it is f(x) − f(z).
+    pub(super) fn is_difference(&self, value: &Exact) -> bool {
+        self.is_zero(&(value.clone() - on(value, X_AND_ORIGIN) + on(value, Z_AND_ORIGIN)))
+    }
+
+    pub(super) fn diagonal_has(&self, value: &Exact, signs: Signs) -> bool {
+        self.shows(&on(value, DIAGONAL), signs)
+    }
+
+    pub(super) fn shows(&self, value: &Exact, signs: Signs) -> bool {
+        match value.number() {
+            Some(number) => Signs::of(number).within(signs),
+            None => self.prover.shows(value, signs) == Ok(true),
+        }
+    }
+
+    pub(super) fn is_zero(&self, value: &Exact) -> bool {
+        self.ring.borrow_mut().normal(value).is_ok_and(|form| form.is_zero())
+    }
+
+    pub(super) fn tidy(&self, value: &Exact) -> Option<Exact> {
+        if value.number().is_some() {
+            Some(value.clone())
+        } else {
+            self.ring.borrow_mut().tidy(value).ok()
+        }
+    }
+
+    pub(super) fn note(&self, subject: &Exact, reason: &str) -> Option<()> {
+        self.notes.borrow_mut().push(format!("{subject} is a kernel: {reason}"));
+        Some(())
+    }
+
+    pub(super) fn note_conditional(&self, subject: &Exact, reason: &str) -> Option<()> {
+        self.notes.borrow_mut().push(format!("{subject} is conditionally negative: {reason}"));
+        Some(())
+    }
+
+    /// Tries a rule, and forgets what it noted if it fails.
+    pub(super) fn attempt<T>(&self, rule: impl FnOnce() -> Option<T>) -> Option<T> {
+        let noted = self.notes.borrow().len();
+        let outcome = self.nested(rule);
+        if outcome.is_none() {
+            self.notes.borrow_mut().truncate(noted);
+        }
+        outcome
+    }
+
+    pub(super) fn nested<T>(&self, rule: impl FnOnce() -> Option<T>) -> Option<T> {
+        (self.depth.get() < MAX_DEPTH && self.budget.spend(5).is_ok()).then_some(())?;
+        self.depth.update(|depth| depth + 1);
+        let outcome = rule();
+        self.depth.update(|depth| depth - 1);
+        outcome
+    }
+
+    /// Pays for a pass over `value`.
+    pub(super) fn spend(&self, value: &Exact) -> Option<()> {
+        self.budget.spend(value.parts().len()).ok()
+    }
+}

@@ -1,0 +1,257 @@
+//! Functions, `let`s with parameters, sums and products.
+
+use mercer_core::{Fold, Pair, Scalar};
+use mercer_formula::syntax::{
+    Argument, Declared, Expr, Kind, Operator, binary_function, unary_function,
+};
+use mercer_symbolic::{Exact, Symbol};
+use num_traits::{One, Zero};
+
+use super::pair::{ExactPair, folded};
+use super::tensor::{ONE, Size, Tensor, cost};
+use super::{Bound, Definition, Local, Meaning, Result, Scope, Sizes};
+
+/// The most parameters that a `let` may have.
+const MAX_PARAMETERS: usize = 32;
+
+impl Meaning<'_> {
+    pub(super) fn call(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
+        let (_, arguments) = call.as_call().unwrap_or_default();
+        match self.definitions.get(name) {
+            Some(Definition::Let(parameters, body)) if !parameters.is_empty() => {
+                let values = self.plain_arguments(arguments, scope)?;
+                if values.len() != parameters.len() || values.len() > MAX_PARAMETERS {
+                    let (wanted, given) = (parameters.len(), values.len());
+                    let message = format!(
+                        "`{name}` has {wanted} parameters (the limit is {MAX_PARAMETERS}), but gets {given}"
+                    );
+                    return Err(call.span.error(message).into());
+                }
+                return self.with_parameters(parameters, values, body, None);
+            }
+            Some(Definition::Unknown(Declared::Function)) => {
+                return Ok(self
+                    .unknown_function(name, &self.plain_arguments(arguments, scope)?)
+                    .into());
+            }
+            _ => {}
+        }
+        match name {
+            "sum" | "prod" | "subsets" => self.fold(call, name, scope),
+            "grad" => self.gradient(call, scope),
+            "features" => self.features(call, scope),
+            "identity" | "inverse" | "det" | "trace" | "row" => {
+                self.linear_algebra(call, name, scope)
+            }
+            _ => self.scalar_function(call, name, scope).map(Tensor::from),
+        }
+    }
+
+    fn scalar_function(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Exact> {
+        if let Some(function) = unary_function(name) {
+            return Ok(function.apply(self.scalar(call.arguments::<1>()?[0], scope)?));
+        }
+        if let Some(function) = binary_function(name) {
+            let (_, arguments) = call.as_call().unwrap_or_default();
+            let operands: Vec<&Expr> = match arguments {
+                [_, _, _, ..] if matches!(name, "min" | "max") => {
+                    arguments.iter().map(|a| &a.value).collect()
+                }
+                _ => call.arguments::<2>()?.into(),
+            };
+            let first = self.scalar(operands[0], scope)?;
+            return operands[1..]
+                .iter()
+                .try_fold(first, |a, b| Ok(function.apply(a, self.scalar(b, scope)?)));
+        }
+        let square =
+            |v: &Tensor| Ok::<_, super::Stop>(v.dot(v, &self.words, &self.budget)?.squares(""));
+        Ok(match name {
+            "dot" => {
+                let arguments @ [left, right] = call.arguments()?;
+                let [a, b] = self.vectors(arguments, scope)?;
+                if left.to_string() == right.to_string() {
+                    square(&a)?
+                } else {
+                    a.dot(&b, &self.words, &self.budget)?
+                }
+            }
+            "norm" => square(&self.vector(call.arguments::<1>()?[0], scope)?)?.sqrt(),
+            "sqdist" | "dist" => {
+                let [a, b] = self.vectors(call.arguments()?, scope)?;
+                let square = square(&a.minus(&b))?;
+                if name == "dist" { square.sqrt() } else { square }
+            }
+            "l1dist" => {
+                ExactPair::new(self.vectors(call.arguments()?, scope)?, &self.words, &self.budget)
+                    .l1_dist()
+            }
+            "dim" => self.vector(call.arguments::<1>()?[0], scope)?.shape[0].value(),
+            "factorial" => self.factorial(self.scalar(call.arguments::<1>()?[0], scope)?)?,
+            "binomial" => {
+                let [n, k] = call.arguments()?.map(|argument| self.scalar(argument, scope));
+                let (n, k) = (n?, k?);
+                if n.whole().zip(k.whole()).is_some_and(|(n, k)| n >= 0 && !(0..=n).contains(&k)) {
+                    return Ok(Exact::zero());
+                }
+                self.factorial(n.clone())? / (self.factorial(k.clone())? * self.factorial(n - k)?)
+            }
+            "kernel" => self.kernel(call, scope)?,
+            _ => {
+                let is_kernel = mercer_formula::kernel_names().contains(&name);
+                let hint = if is_kernel { "; apply a kernel with `kernel(k, x, z)`" } else { "" };
+                return Err(call.span.error(format!("`{name}` is not a function{hint}")).into());
+            }
+        })
+    }
+
+    fn factorial(&self, n: Exact) -> Result<Exact> {
+        self.budget.spend(n.whole().map_or(0, |n| n.clamp(0, 3000) as usize))?;
+        Ok(n.factorial())
+    }
+
+    fn plain_arguments(&self, arguments: &[Argument], scope: Scope<'_>) -> Result<Vec<Tensor>> {
+        let value = |Argument { key, value }: &Argument| match key {
+            Some(_) => Err(value.span.error("this argument must not have a name").into()),
+            None => self.value(value, scope),
+        };
+        arguments.iter().map(value).collect()
+    }
+
+    fn with_parameters(
+        &self,
+        names: &[String],
+        mut values: Vec<Tensor>,
+        body: &Expr,
+        outer: Scope<'_>,
+    ) -> Result<Tensor> {
+        let Some(((name, names), value)) = names.split_last().zip(values.pop()) else {
+            return self.value(body, outer);
+        };
+        // Each parameter takes a frame of the stack, so it counts as a level.
+        self.depth.update(|depth| depth + 1);
+        let result = self.with_parameters(
+            names,
+            values,
+            body,
+            Some(&Local { name, value: Bound::Value(value), outer }),
+        );
+        self.depth.update(|depth| depth - 1);
+        result
+    }
+
+    /// In an instance it is a + b·s + c·Σ tₖ² + d·s³, where t lists all that it is given and
+    /// s = Σ k·tₖ. The search for a witness chooses the coefficients.
+    fn unknown_function(&self, name: &str, arguments: &[Tensor]) -> Exact {
+        let coefficients = Tensor::unknown(name, [Size::Fixed(4), ONE]);
+        if let Some((&name, _)) = self.definitions.get_key_value(name)
+            && self.unknowns.borrow().iter().all(|(each, _)| *each != name)
+        {
+            self.unknowns.borrow_mut().push((name, coefficients.clone()));
+        }
+        if matches!(self.mode, Sizes::Instance(_)) {
+            let entries = || arguments.iter().flat_map(Tensor::coefficients).cloned();
+            let s: Exact = (1..).zip(entries()).map(|(k, t)| Exact::from(k) * t).sum();
+            let terms = [Exact::one(), s.clone(), entries().map(|t| t.powi(2)).sum(), s.powi(3)];
+            return coefficients.coefficients().zip(terms).map(|(c, term)| c.clone() * term).sum();
+        }
+        let entries = |argument: &Tensor| match argument {
+            _ if argument.is_fixed() => argument.coefficients().cloned().collect(),
+            _ if argument.is_column() => {
+                vec![folded(argument.coordinate(None, &self.words), None, &argument.shape[0])]
+            }
+            _ => vec![Exact::beyond("an unknown function is given a matrix of open size")],
+        };
+        let shapes: Vec<_> = arguments.iter().map(|argument| &argument.shape).collect();
+        Exact::apply(&format!("{name}:{shapes:?}"), arguments.iter().flat_map(entries).collect())
+    }
+
+    fn fold(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
+        let (fold, (index, [first, last], [term])) = match name {
+            "subsets" => {
+                let (index, range, [size, term]) = call.ranged()?;
+                let whole = self.scalar(size, scope)?.whole().and_then(|n| u16::try_from(n).ok());
+                let size =
+                    whole.ok_or_else(|| size.span.error("expected a size from 0 to 65535"))?;
+                (Fold::Subsets(size.into()), (index, range, [term]))
+            }
+            _ => (if name == "sum" { Fold::Sum } else { Fold::Product }, call.ranged()?),
+        };
+        let term_at = |value: Bound| -> Result<Tensor> {
+            let value = self.value(term, Some(&Local { name: index, value, outer: scope }))?;
+            if fold != Fold::Sum && value.scalar().is_none() {
+                return Err(term
+                    .span
+                    .error(format!("expected a scalar, but this is {value}"))
+                    .into());
+            }
+            Ok(value)
+        };
+        let is_infinite = matches!(&last.kind, Kind::Name(name) if name == "inf");
+        let start = self.bound(first, scope)?;
+        let end = if is_infinite { Exact::pi() } else { self.bound(last, scope)? };
+        if let Some((start, end)) = start.whole().zip(end.whole()) {
+            return self.unrolled(
+                fold,
+                (start..=end).map(|i| term_at(Bound::Value(Exact::from(i).into()))),
+                term,
+            );
+        }
+        if let Some(size) = self.as_size(&end).filter(Size::is_open) {
+            let term = term_at(Bound::Running(size.clone()))?;
+            return Ok(match term.scalar().filter(|_| start.whole() == Some(1)) {
+                Some(term) => folded(term, Some(fold), &size).into(),
+                None => Tensor::beyond(
+                    term.shape,
+                    "a sum over an open size must start at 1 and have scalar terms",
+                ),
+            });
+        }
+        let index = Symbol::Real(self.fresh_name(index));
+        let term = term_at(Bound::Value(Exact::from(index.clone()).into()))?;
+        self.budget.spend(term.whole().parts().len().saturating_mul(200 * term.cells.len()))?;
+        Ok(match start.whole().filter(|_| is_infinite && fold == Fold::Sum) {
+            Some(start) => term.map(|coefficient| coefficient.series(&index, start)),
+            None => Tensor::beyond(
+                term.shape,
+                &format!("the range of `{name}` is not from one whole number to another"),
+            ),
+        })
+    }
+
+    fn bound(&self, expr: &Expr, scope: Scope<'_>) -> Result<Exact> {
+        match self.scalar(expr, scope)? {
+            value if value.number().is_some_and(|n| !n.is_integer()) => {
+                Err(expr.span.error("expected a whole number").into())
+            }
+            value => Ok(value),
+        }
+    }
+
+    fn unrolled(
+        &self,
+        fold: Fold,
+        terms: impl Iterator<Item = Result<Tensor>>,
+        at: &Expr,
+    ) -> Result<Tensor> {
+        if let Fold::Subsets(size) = fold {
+            let terms: Vec<Exact> = terms.map(|term| Ok(term?.whole())).collect::<Result<_>>()?;
+            self.budget
+                .spend(terms.iter().map(|term| 4 * cost(term) * size.min(terms.len())).sum())?;
+            return Ok(fold.apply(terms.into_iter()).into());
+        }
+        let mut total = None;
+        for term in terms {
+            total = Some(match total {
+                Some(total) => self.operate(
+                    total,
+                    if fold == Fold::Sum { Operator::Add } else { Operator::Mul },
+                    term?,
+                    at,
+                )?,
+                None => term?,
+            });
+        }
+        Ok(total.unwrap_or_else(|| fold.apply::<Exact>(std::iter::empty()).into()))
+    }
+}

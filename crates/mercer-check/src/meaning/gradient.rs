@@ -1,0 +1,128 @@
+//! `grad(expression, variable)`.
+
+use mercer_formula::syntax::{Declared, Expr, Kind};
+use mercer_symbolic::{Exact, Op, Signs, Symbol};
+use num_traits::Zero;
+
+use super::tensor::{ONE, Tensor};
+use super::words::{Combination, Letter, add_term};
+use super::{Bound, Definition, Local, Meaning, Result, Scope, local};
+
+impl Meaning<'_> {
+    pub(super) fn gradient(&self, call: &Expr, scope: Scope<'_>) -> Result<Tensor> {
+        let [function, variable] = call.arguments()?;
+        let root = if let Kind::Index(base, _) = &variable.kind { base } else { variable };
+        let misused =
+            || variable.span.error("expected a declared variable, an entry of one, or a parameter");
+        let Kind::Name(name) = &root.kind else { return Err(misused().into()) };
+        let Some(Bound::Value(value)) = local(scope, name) else {
+            let is_declared = matches!(self.definitions.get(name.as_str()), Some(Definition::Unknown(kind)) if !matches!(kind, Declared::Function));
+            let unknown =
+                is_declared.then(|| self.value(variable, scope)).ok_or_else(misused)??;
+            return self.differentiate(&self.value(function, scope)?, &unknown, function);
+        };
+        // A parameter may stand for any expression, so move it by h and differentiate at h = 0.
+        let fresh = self.fresh_name("h");
+        let step = self.unknown(&fresh, value.shape.clone())?;
+        let [moved, alone] = [value.clone().plus(step.clone()), step].map(|value| Local {
+            name,
+            value: Bound::Value(value),
+            outer: scope,
+        });
+        let mut gradient = self.differentiate(
+            &self.value(function, Some(&moved))?,
+            &self.value(variable, Some(&alone))?,
+            function,
+        )?;
+        let is_step = |name: &str| name.split('[').next() == Some(&*fresh);
+        let has_step = |word: &[Letter]| word.iter().any(|letter| is_step(&letter.name));
+        let vanishes = |symbol: &Symbol| {
+            matches!(symbol, Symbol::Real(name) | Symbol::Entry(name, _) if is_step(name))
+                || self.words.behind(symbol).iter().any(|word| has_step(word))
+        };
+        for (word, coefficient) in gradient.cells.iter_mut().flatten() {
+            self.budget.spend(coefficient.parts().len())?;
+            let at_zero = coefficient.substitute(|symbol| vanishes(symbol).then(Exact::zero));
+            *coefficient = if has_step(word) { Exact::zero() * at_zero } else { at_zero };
+        }
+        Ok(gradient)
+    }
+
+    /// For a scalar function it has the shape of `unknown`; for a scalar unknown, the function's;
+    /// and for two vectors it is the Jacobian, with a row for each entry of the function.
+    fn differentiate(&self, function: &Tensor, unknown: &Tensor, at: &Expr) -> Result<Tensor> {
+        let shape = match (function.shape == [ONE; 2], unknown.shape == [ONE; 2]) {
+            (_, true) => function.shape.clone(),
+            (true, _) => unknown.shape.clone(),
+            _ if function.is_column() && unknown.is_column() => {
+                [function.shape[0].clone(), unknown.shape[0].clone()]
+            }
+            _ => {
+                return Err(at
+                    .span
+                    .error(format!("this is {function}, which has no gradient in {unknown}"))
+                    .into());
+            }
+        };
+        self.budget.spend(
+            (4 * function.whole().parts().len())
+                .saturating_mul(function.cells.len() * unknown.cells.len()),
+        )?;
+        // An entry of a vector of open size is no free variable: dot products move with it.
+        let free = |entry: &Exact| match entry.op() {
+            Op::Symbol(symbol) if self.words.behind(symbol).is_empty() => Some(symbol.clone()),
+            _ => None,
+        };
+        let symbols: Option<Vec<Symbol>> = unknown.coefficients().map(free).collect();
+        Ok(match (symbols.as_deref(), function.scalar()) {
+            (Some([symbol]), _) => function.map(|c| c.derivative(symbol)),
+            (Some(symbols), _) if function.is_fixed() => {
+                let entries = function
+                    .coefficients()
+                    .flat_map(|f| symbols.iter().map(|symbol| f.derivative(symbol)));
+                Tensor::of(shape[0].cells(), shape[1].cells(), entries)
+            }
+            (None, Some(function)) if unknown.is_column() && !unknown.is_fixed() => {
+                let cells = unknown.cells[0]
+                    .keys()
+                    .flatten()
+                    .map(|letter| self.open_gradient(&function, letter));
+                Tensor { shape, cells: cells.collect::<Result<_>>()? }
+            }
+            _ => Tensor::beyond(
+                shape,
+                "in an open size, `grad` takes a scalar function of a whole vector",
+            ),
+        })
+    }
+
+    /// The chain rule through each dot product: the gradient of a·(M·w) in w is M'·a.
+    fn open_gradient(&self, function: &Exact, unknown: &Letter) -> Result<Combination> {
+        let mut gradient = Combination::from([(
+            vec![unknown.clone()],
+            Exact::zero().provided(function.clone(), Signs::ANY),
+        )]);
+        for symbol in function.symbols() {
+            let columns = self.words.behind(&symbol);
+            for (at, column) in columns.iter().enumerate() {
+                let Some((_, matrices)) = column.split_last().filter(|(last, _)| *last == unknown)
+                else {
+                    continue;
+                };
+                self.budget.spend(4 * function.parts().len())?;
+                let (word, slope) = match columns.get(1 - at) {
+                    Some(other) => (
+                        [self.words.transposed(matrices), other.clone()].concat(),
+                        function.derivative(&symbol),
+                    ),
+                    None => (
+                        vec![unknown.clone()],
+                        Exact::beyond("in an open size, `grad` sees through dot products only"),
+                    ),
+                };
+                add_term(&mut gradient, word, slope);
+            }
+        }
+        Ok(gradient)
+    }
+}

@@ -1,0 +1,154 @@
+//! `kernel(…)` and `features(…)`: the library's own code, run on the exact scalar.
+
+use mercer_core::{Pair, Points};
+use mercer_features::{
+    AllSubsetsMap, AnovaMap, AnyMap, FeatureMap, LinearMap, PolynomialMap, RbfSeriesMap, Width,
+};
+use mercer_formula::syntax::{Expr, Kind, Operator};
+use mercer_formula::{Formula, evaluate};
+use mercer_symbolic::{Exact, Stuck, Symbol};
+
+use super::pair::{ExactLeaves, ExactPair, as_float, literal};
+use super::tensor::{ONE, Size, Tensor};
+use super::{Definition, Meaning, Result, Scope, local};
+use crate::maps::exact_features;
+
+impl<'a> Meaning<'a> {
+    pub(super) fn kernel(&self, call: &Expr, scope: Scope<'_>) -> Result<Exact> {
+        let [formula, x, z] = call.arguments()?;
+        let points = self.vectors([x, z], scope)?;
+        // The work inside a formula is not counted as it goes, so it is counted from the result.
+        let value = if points[0].is_fixed() {
+            let [x, z] = points.map(|point| point.coefficients().cloned().collect::<Vec<_>>());
+            let value = Points::evaluate(&x, &z, |pair| self.formula(formula, pair, scope));
+            value.map_err(|error| formula.span.error(error.to_string()))??
+        } else {
+            self.formula(formula, &ExactPair::new(points, &self.words, &self.budget), scope)?
+        };
+        self.budget.spend(100 + value.parts().len())?;
+        Ok(value)
+    }
+
+    pub(super) fn features(&self, call: &Expr, scope: Scope<'_>) -> Result<Tensor> {
+        let [formula, point] = call.arguments()?;
+        let point = self.vector(point, scope)?;
+        let kernel = self.formula(
+            formula,
+            &ExactPair::unknown(&point.shape[0], &self.words, &self.budget),
+            scope,
+        )?;
+        if !point.is_fixed() {
+            let size = Size::Open(format!("the number of features of {formula}").into());
+            return Ok(Tensor::beyond([size, ONE], "`features` needs a vector of fixed length"));
+        }
+        let x: Vec<Exact> = point.coefficients().cloned().collect();
+        let parsed = Formula::parse(&self.spelled_out(formula, scope).0.to_string()).ok();
+        if let Some(map) = parsed.and_then(|formula| library_map(formula.expr())) {
+            let dimension = map.dimension(x.len()).unwrap_or(usize::MAX);
+            self.budget.spend(dimension.saturating_mul(10))?;
+            let features = map.eval(&x).map_err(|error| formula.span.error(error.to_string()))?;
+            return Ok(Tensor::column(if features.is_empty() { vec![0.into()] } else { features }));
+        }
+        // Scalars of the derivation may be made of its own `x`, which is not the formula's.
+        if self.uses_outer_names(formula, scope) {
+            return Err(Stuck(format!(
+                "`features` needs numbers for the parameters of `{formula}`"
+            ))
+            .into());
+        }
+        let features = exact_features(&kernel, &self.budget)?
+            .ok_or_else(|| Stuck(format!("no finite map of `{formula}` is known")))?;
+        let at_point = |feature: &Exact| {
+            feature.substitute(|symbol| {
+                if let Symbol::Entry(_, k) = symbol { x.get(k - 1).cloned() } else { None }
+            })
+        };
+        Ok(Tensor::column(features.iter().map(at_point).collect()))
+    }
+
+    /// Runs a kernel formula, which may use the scalars of the derivation.
+    fn formula(&self, formula: &Expr, pair: &impl Pair<Exact>, scope: Scope<'_>) -> Result<Exact> {
+        let (formula, scope) = self.spelled_out(formula, scope);
+        Ok(evaluate(formula, pair, &ExactLeaves(|name: &str| self.outer_scalar(name, scope)))?.0)
+    }
+
+    /// The body of the `let`, if that is what `formula` names.
+    fn spelled_out<'e, 's>(&self, formula: &'e Expr, scope: Scope<'s>) -> (&'e Expr, Scope<'s>)
+    where
+        'a: 'e,
+    {
+        match formula.as_call() {
+            Some((name, []))
+                if local(scope, name).is_none()
+                    && let Some(Definition::Let([], body)) = self.definitions.get(name) =>
+            {
+                (body, None)
+            }
+            _ => (formula, scope),
+        }
+    }
+
+    fn outer_scalar(&self, name: &str, scope: Scope<'_>) -> Option<Exact> {
+        let is_outer = !["x", "z", "pi"].contains(&name);
+        self.scalar(&Kind::Name(is_outer.then(|| name.into())?).into(), scope).ok()
+    }
+
+    /// Whether `formula` uses a scalar of the derivation that is not a plain number.
+    fn uses_outer_names(&self, formula: &Expr, scope: Scope<'_>) -> bool {
+        let ((formula, scope), mut found) = (self.spelled_out(formula, scope), false);
+        formula.clone().walk(&mut |part| {
+            if let Kind::Name(name) = &part.kind {
+                found |=
+                    self.outer_scalar(name, scope).is_some_and(|value| !value.symbols().is_empty());
+            }
+        });
+        found
+    }
+}
+
+/// The map in `mercer-features` that mirrors a formula of named kernels and plain numbers.
+fn library_map(formula: &Expr) -> Option<AnyMap> {
+    let number = |expr: &Expr| as_float(&literal(expr).ok()?);
+    let (name, arguments) = match &formula.kind {
+        Kind::Number(_) => {
+            return AnyMap::from(PolynomialMap::homogeneous(0))
+                .scaled(number(formula)?)
+                .ok()
+                .map(AnyMap::from);
+        }
+        // Each operation adds a level to the map, which is walked by recursion.
+        Kind::Operations(first, rest) if rest.len() <= 8 => {
+            return rest.iter().try_fold(library_map(first)?, |left, (operator, right)| {
+                match operator {
+                    Operator::Add => Some(left.concat(library_map(right)?).into()),
+                    Operator::Mul => Some(left.tensor(library_map(right)?).into()),
+                    Operator::Sub | Operator::Div => None,
+                }
+            });
+        }
+        _ => formula.as_call()?,
+    };
+    let values =
+        || arguments.iter().map(|argument| number(&argument.value)).collect::<Option<Vec<_>>>();
+    let inner = || library_map(&arguments.first()?.value);
+    Some(match (name, values().as_deref()) {
+        ("linear", _) => LinearMap.into(),
+        ("cosine", _) => AnyMap::from(LinearMap).normalized().into(),
+        ("all_subsets", _) => AllSubsetsMap.into(),
+        ("anova", Some(&[degree])) => AnovaMap { degree: degree as u16 }.into(),
+        ("poly", Some(&[degree, gamma, coef0])) => {
+            PolynomialMap::new(degree as u16, gamma, coef0).ok()?.into()
+        }
+        ("rbf_series", Some(&[degree, width, shift])) => {
+            let is_gamma = arguments[1].key.as_deref() == Some("gamma");
+            let width = if is_gamma { Width::Gamma(width) } else { Width::Sigma(width) };
+            RbfSeriesMap::from_parts(width, degree as u16, shift == 1.0).ok()?.into()
+        }
+        ("normalize", _) => inner()?.normalized().into(),
+        ("length_scales", _) if let Kind::List(lengths) = &arguments.get(1)?.value.kind => inner()?
+            .with_length_scales(lengths.iter().map(number).collect::<Option<Vec<_>>>()?)
+            .ok()?
+            .into(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,106 @@
+//! Powers, inverses, determinants and traces.
+
+use mercer_core::Scalar;
+use mercer_formula::syntax::Expr;
+use mercer_symbolic::Exact;
+use num_traits::One;
+
+use super::tensor::{ONE, Tensor};
+use super::{Meaning, Result, Scope};
+
+impl Meaning<'_> {
+    pub(super) fn power(&self, expr: &Expr, base: Tensor, exponent: Exact) -> Result<Tensor> {
+        if let Some(base) = base.scalar() {
+            return Ok(base.powf(exponent).into());
+        }
+        let base = square(base, expr)?;
+        let n = exponent.whole().ok_or_else(|| expr.span.error("a matrix needs a whole power"))?;
+        // Multiplying into the identity keeps any pole of the base, even for the power 0.
+        let start =
+            base.map(|c| Exact::from(0) * c.clone()).plus(Tensor::identity(base.shape[0].clone()));
+        let base = if n < 0 { self.inverse(&base)? } else { base };
+        Ok((0..n.unsigned_abs())
+            .try_fold(start, |power, _| power.times(&base, &self.words, &self.budget))?)
+    }
+
+    pub(super) fn linear_algebra(
+        &self,
+        call: &Expr,
+        name: &str,
+        scope: Scope<'_>,
+    ) -> Result<Tensor> {
+        if name == "row" {
+            let [matrix, at] = call.arguments()?;
+            return self.row(&self.value(matrix, scope)?, at, scope);
+        }
+        let [argument] = call.arguments()?;
+        if name == "identity" {
+            let size = self.size(argument, scope)?;
+            self.budget.spend(size.cells().saturating_pow(2).saturating_mul(4))?;
+            return Ok(Tensor::identity(size));
+        }
+        let matrix = square(self.value(argument, scope)?, argument)?;
+        Ok(match name {
+            "inverse" => self.inverse(&matrix)?,
+            _ if !matrix.is_fixed() => {
+                Exact::beyond(&format!("`{name}` needs a matrix of fixed size")).into()
+            }
+            "trace" => trace(&matrix).into(),
+            _ => self.adjugate(&matrix)?.1.into(),
+        })
+    }
+
+    /// Row `at` of `matrix`, as a vector.
+    fn row(&self, matrix: &Tensor, at: &Expr, scope: Scope<'_>) -> Result<Tensor> {
+        let ([rows, columns], index) = (&matrix.shape, self.scalar(at, scope)?);
+        if rows.is_open() {
+            return Ok(Tensor::beyond(
+                [columns.clone(), ONE],
+                "`row` needs a fixed number of rows",
+            ));
+        }
+        let position = index.whole().and_then(|i| usize::try_from(i).ok()?.checked_sub(1));
+        let cells = position.and_then(|i| matrix.cells.chunks(columns.cells()).nth(i));
+        let cells = cells
+            .ok_or_else(|| at.span.error(format!("expected a whole number from 1 to {rows}")))?;
+        Ok(Tensor { shape: [ONE, columns.clone()], cells: cells.to_vec() }.transposed(&self.words))
+    }
+
+    fn inverse(&self, matrix: &Tensor) -> Result<Tensor> {
+        if !matrix.is_fixed() {
+            return Ok(Tensor::beyond(
+                matrix.shape.clone(),
+                "an inverse needs a matrix of fixed size",
+            ));
+        }
+        let (adjugate, determinant) = self.adjugate(matrix)?;
+        Ok(adjugate.map(|entry| entry.clone() / determinant.clone()))
+    }
+
+    /// The adjugate and the determinant, by the Faddeev–LeVerrier recurrence. It divides only by
+    /// whole numbers, so it adds no poles.
+    fn adjugate(&self, matrix: &Tensor) -> Result<(Tensor, Exact)> {
+        let identity = Tensor::identity(matrix.shape[0].clone());
+        let (mut adjugate, mut product, mut determinant) =
+            (identity.clone(), matrix.clone(), Exact::one());
+        for k in 1..=matrix.shape[0].cells() as i64 {
+            if k > 1 {
+                adjugate = identity.map(|one| one.clone() * determinant.clone()).minus(&product);
+                product = matrix.times(&adjugate, &self.words, &self.budget)?;
+            }
+            determinant = trace(&product) / k.into();
+        }
+        Ok((adjugate, determinant))
+    }
+}
+
+fn square(matrix: Tensor, at: &Expr) -> Result<Tensor> {
+    if matrix.shape[0] == matrix.shape[1] {
+        return Ok(matrix);
+    }
+    Err(at.span.error(format!("this needs a scalar or a square matrix, but has {matrix}")).into())
+}
+
+fn trace(matrix: &Tensor) -> Exact {
+    matrix.coefficients().step_by(matrix.shape[0].cells() + 1).cloned().sum()
+}
