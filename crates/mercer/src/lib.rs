@@ -11,6 +11,7 @@
 //!
 //! Each module is a crate that can also be used alone.
 
+pub use mercer_check as check;
 pub use mercer_core::*;
 pub use mercer_features as features;
 pub use mercer_formula as formula;
