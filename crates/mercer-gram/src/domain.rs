@@ -109,6 +109,12 @@ pub trait Basis: Clone + Send + Sync {
     fn condensed(&self, _terms: &[Term], _outputs: usize) -> Option<(Self, Vec<Term>)> {
         None
     }
+
+    /// The same rows with a function in place of the kernel that orders them as the kernel's own
+    /// distance does, and more accurately: ‖x − z‖² for the RBF kernel.
+    fn separations(&self) -> Option<Self> {
+        None
+    }
 }
 
 /// A container of data that `B` can read.

@@ -17,6 +17,7 @@
 //! ```
 
 mod cache;
+mod distance;
 mod domain;
 mod draft;
 mod layout;

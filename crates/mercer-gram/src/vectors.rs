@@ -7,6 +7,7 @@ use mercer_core::{Context, DMatrix, Error, Gram, Result, Samples, Term, ToSample
 use mercer_kernels::{AnyKernel, Kernel, Properties};
 use mercer_simd::{Level, level};
 
+use crate::distance::separation;
 use crate::domain::combination;
 use crate::plain::plain_of_tape;
 use crate::plan::{Plan, is_linear};
@@ -226,6 +227,13 @@ impl Basis for Vectors {
         let rows = Samples::row_major(outputs, width, weights.clone()).ok()?;
         let terms = (0..outputs).map(|row| Term { row, output: row, weight: 1.0 }).collect();
         Some((Self::unchecked(self.kernel().clone(), rows, Some(weights)), terms))
+    }
+
+    fn separations(&self) -> Option<Self> {
+        let (kernel, samples) = (self.kernel(), self.samples());
+        let tape = separation(kernel.as_tape(), samples)?;
+        let kernel = AnyKernel::from_parts(tape, kernel.properties(), None);
+        Some(Self::unchecked(kernel, samples.clone(), None))
     }
 }
 
