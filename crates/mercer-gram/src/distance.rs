@@ -23,7 +23,8 @@ pub(crate) fn separation(kernel: &Tape, samples: &Samples<'_>) -> Option<Tape> {
     }
 
     let profile = |value: f64| {
-        let fix = |step: &Step| if is_statistic(step) { Step::Constant(value) } else { step.clone() };
+        let fix =
+            |step: &Step| if is_statistic(step) { Step::Constant(value) } else { step.clone() };
         let tape = Tape::new(steps.iter().map(fix).collect(), params.clone()).ok()?;
         Points::<f64>::evaluate(&[], &[], |pair| tape.replay(pair)).ok()
     };

@@ -11,29 +11,42 @@
 //! ```
 
 mod expansion;
+mod explain;
 pub mod folds;
 mod gaussian;
 pub mod input;
 mod landmarks;
 mod logistic;
+mod neighbours;
 mod nystroem;
 mod pca;
 mod penalised;
 mod ridge;
+mod risk;
 mod scaling;
+pub mod selection;
 mod statistics;
 pub mod svm;
 mod top_score;
+pub mod votes;
 
 pub use expansion::{Coefficients, Expansion};
+pub use explain::{Contribution, Explanation};
 pub use gaussian::{GaussianProcess, GpModel, GpPrediction, GpPrior};
 pub use input::Label;
 pub use landmarks::Landmarks;
 pub use logistic::KernelLogistic;
 pub use mercer_gram::{Basis, Vectors};
+pub use mercer_solvers::descent::Descent;
+pub use mercer_solvers::{ConvexLoss, Loss};
+pub use neighbours::{Knn, KnnClassifier, KnnModel, Neighbour, NeighbourRule, Neighbourhood};
 pub use nystroem::{Nystroem, NystroemMap};
 pub use pca::{KernelPca, PcaModel};
 pub use ridge::{KernelRidge, RidgeAccumulator, RidgeMethod, RidgeModel, RidgePath, Targets};
+pub use risk::{
+    LinearFunction, Primal, PrimalClassifier, PrimalModel, Representer, RepresenterClassifier,
+    RepresenterModel,
+};
 pub use scaling::{Affine, Scaler, Scaling};
 pub use statistics::{Summary, default_gamma, pooled_gamma};
 pub use svm::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};

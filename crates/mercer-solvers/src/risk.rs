@@ -200,11 +200,19 @@ impl Gap {
         gap <= tolerance && (gap <= tolerance * tolerance || gap > 0.5 * before)
     }
 
+    pub(crate) fn certificate(&self) -> Certificate {
+        let Self { objective: primal, width, noise, kkt_violation } = *self;
+        Certificate {
+            primal,
+            dual: if width <= noise { primal } else { primal - width },
+            kkt_violation,
+        }
+    }
+
     /// The report of a solve that ended here, or the error that it fell short.
     pub(crate) fn report(&self, method: &str, iterations: u64, tolerance: f64) -> Result<Report> {
-        let Self { objective: primal, width, kkt_violation, .. } = *self;
-        let mut report = Report::converged(method, iterations, primal, self.relative());
-        report.certificate = Some(Certificate { primal, dual: primal - width, kkt_violation });
+        let mut report = Report::converged(method, iterations, self.objective, self.relative());
+        report.certificate = Some(self.certificate());
         if report.gap <= tolerance {
             return Ok(report);
         }

@@ -30,7 +30,9 @@ pub mod prelude {
         AllSubsets, Anova, Chi2, Cosine, Kernel, Laplacian, Linear, Matern, Periodic, Polynomial,
         RationalQuadratic, Rbf, Sigmoid,
     };
-    pub use mercer_models::{ClassWeights, OneClassSvm, Svc, Svr};
+    pub use mercer_models::{
+        ClassWeights, ConvexLoss, Knn, Loss, OneClassSvm, Primal, Representer, Svc, Svr,
+    };
     pub use mercer_models::{
         GaussianProcess, KernelLogistic, KernelPca, KernelRidge, Landmarks, Nystroem,
     };

@@ -1,12 +1,12 @@
 //! A fitted support vector classifier.
 
 use mercer_core::{Context, DMatrix, Error, Report, Result, require};
-use mercer_gram::{Basis, Data, Vectors, multiversion, threads};
+use mercer_gram::{Basis, Data, Vectors, threads};
 
 use super::calibrate::{Sigmoid, couple};
-use super::pairs::{Penalty, class_pairs};
+use super::pairs::Penalty;
 use crate::input::{self, argmax};
-use crate::{Expansion, Label};
+use crate::{Expansion, Label, votes};
 
 /// What [`Svc`](crate::Svc) fits.
 #[derive(Clone, Debug)]
@@ -59,28 +59,16 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
 
     /// The label of each row of `x`: the one with the top [score](Self::scores).
     pub fn predict(&self, x: &(impl Data<B> + ?Sized)) -> Result<Vec<L>> {
-        let mut predictions = Vec::new();
-        self.expansion.scores_in_batches(&x.rows()?, |_, pair_scores| {
-            predictions.extend(
-                winners(self.labels.len(), pair_scores)
-                    .into_iter()
-                    .map(|class| self.labels[class].clone()),
-            );
-            Ok(())
-        })?;
-        Ok(predictions)
+        votes::predict(&self.expansion, &self.labels, &x.rows()?)
     }
 
     /// For two classes, one column that is positive for the larger label. For more, a column for each
     /// label: its votes, plus its summed pair scores squashed to less than half a vote to break ties.
     pub fn scores(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
-        match self.labels.len() {
-            2 => self.expansion.scores(x),
-            classes => self.for_each_class(x, |pair_scores| Ok(tally(classes, pair_scores))),
-        }
+        votes::scores(&self.expansion, self.labels.len(), &x.rows()?)
     }
 
-    /// A column for each of the [`class_pairs`], positive for its later class.
+    /// A column for each of the [`class_pairs`](super::class_pairs), positive for its later class.
     pub fn pair_scores(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
         self.expansion.scores(x)
     }
@@ -92,7 +80,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
             .sigmoids
             .as_ref()
             .ok_or_else(|| Error::Data("the model was fitted without probabilities".into()))?;
-        self.for_each_class(x, |pair_scores| {
+        votes::for_each_class(&self.expansion, self.labels.len(), &x.rows()?, |pair_scores| {
             coupled(self.labels.len(), sigmoids, pair_scores, self.expansion.context())
         })
     }
@@ -116,7 +104,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         &self.labels
     }
 
-    /// The function of each of the [`class_pairs`], over the support vectors of them all.
+    /// The function of each of the [`class_pairs`](super::class_pairs), over the support vectors of them all.
     pub fn expansion(&self) -> &Expansion<B> {
         &self.expansion
     }
@@ -141,55 +129,6 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
     pub fn with_context(self, context: Context) -> Self {
         Self { expansion: self.expansion.with_context(context), ..self }
     }
-
-    fn for_each_class(
-        &self,
-        x: &(impl Data<B> + ?Sized),
-        from_pairs: impl Fn(&DMatrix<f64>) -> Result<DMatrix<f64>>,
-    ) -> Result<DMatrix<f64>> {
-        let rows = x.rows()?;
-        let mut values = DMatrix::zeros(B::count(&rows), self.labels.len());
-        self.expansion.scores_in_batches(&rows, |first, pair_scores| {
-            values.rows_mut(first, pair_scores.nrows()).copy_from(&from_pairs(pair_scores)?);
-            Ok(())
-        })?;
-        Ok(values)
-    }
-}
-
-/// The class that each row's pair scores elect.
-pub(crate) fn winners(classes: usize, pair_scores: &DMatrix<f64>) -> Vec<usize> {
-    if classes == 2 {
-        return pair_scores.as_slice().iter().map(|&score| usize::from(score > 0.0)).collect();
-    }
-    let (count, scores) = (pair_scores.nrows(), tally(classes, pair_scores));
-    (0..count).map(|row| argmax(scores.as_slice()[row..].iter().step_by(count).copied())).collect()
-}
-
-fn tally(classes: usize, pair_scores: &DMatrix<f64>) -> DMatrix<f64> {
-    let count = pair_scores.nrows();
-    let (mut votes, mut sums) = (vec![0.0; count * classes], vec![0.0; count * classes]);
-    multiversion(
-        #[inline(always)]
-        || {
-            for ((a, b), scores) in
-                class_pairs(classes).zip(pair_scores.as_slice().chunks(count.max(1)))
-            {
-                for (class, is_later) in [(a, false), (b, true)] {
-                    let totals = votes[class * count..].iter_mut().zip(&mut sums[class * count..]);
-                    for ((votes, sum), &score) in totals.zip(scores) {
-                        *votes += if (score > 0.0) == is_later { 1.0 } else { 0.0 };
-                        *sum += if is_later { score } else { -score };
-                    }
-                }
-            }
-            votes
-                .iter_mut()
-                .zip(&sums)
-                .for_each(|(votes, sum): (_, &f64)| *votes += sum / (3.0 * (sum.abs() + 1.0)));
-        },
-    );
-    DMatrix::from_vec(count, classes, votes)
 }
 
 fn coupled(

@@ -12,13 +12,14 @@
 //! | The loss | The method |
 //! |---|---|
 //! | is [smooth](crate::ConvexLoss::is_smooth) | Newton's method, each step a [ridge](crate::ridge) problem |
-//! | is a [`Valley`](crate::Valley) | the box-constrained dual, by the SVM solver |
+//! | is a [`Valley`](crate::Valley) | the box-constrained dual, by the [SVM solver](crate::svm) |
 //! | anything else | the method of multipliers around Newton's method |
 
 mod multipliers;
 mod newton;
+mod valley;
 
-use mercer_core::{Context, DMatrix, Gram, Result, require};
+use mercer_core::{Certificate, Context, DMatrix, Gram, Result, require};
 use mercer_simd::{add_scaled, dot};
 
 use crate::linalg::not_semidefinite;
@@ -31,10 +32,10 @@ pub fn solve(gram: &dyn Gram, risk: &Risk<'_>, tolerance: f64, ctx: &Context) ->
     solve_from(None, gram, risk, tolerance, ctx)
 }
 
-/// Like [`solve`], starting from the answer to a similar problem on the same rows, such as the one
+/// Like [`solve`], starting from α and b of a similar problem on the same rows, such as the one
 /// for a larger λ.
 pub fn solve_from(
-    start: Option<&Minimum>,
+    start: Option<(&[f64], f64)>,
     gram: &dyn Gram,
     risk: &Risk<'_>,
     tolerance: f64,
@@ -42,15 +43,13 @@ pub fn solve_from(
 ) -> Result<Minimum> {
     let task = Task::new(gram, risk, tolerance, ctx)?;
     let start = match start {
-        Some(start) => {
-            require::one_per_row("starting coefficients", start.coefficients.len(), gram.nrows())?;
-            let intercept = if risk.intercept { start.intercept } else { 0.0 };
-            task.function(risk.feasible(&start.coefficients), intercept)?
-        }
+        Some((alpha, intercept)) => task.given(risk.feasible(alpha), intercept)?,
         None => task.function(vec![0.0; gram.nrows()], risk.best_constant())?,
     };
     let (method, (found, steps)) = if risk.loss.is_smooth() {
         ("Newton's method", newton::minimise(&task, start)?)
+    } else if let Some(dual) = valley::dual(risk) {
+        ("SMO on the dual", valley::minimise(&task, dual, &start)?)
     } else {
         ("the method of multipliers", multipliers::minimise(&task, start)?)
     };
@@ -58,6 +57,19 @@ pub fn solve_from(
     let found = task.function(found.alpha, found.intercept)?;
     let report = task.gap(&found)?.report(method, steps, tolerance)?;
     Ok(Minimum { coefficients: found.alpha, intercept: found.intercept, report })
+}
+
+/// How far f = Kα + b is from the minimum of `risk`, with f on each row.
+pub fn certify(
+    gram: &dyn Gram,
+    risk: &Risk<'_>,
+    alpha: Vec<f64>,
+    intercept: f64,
+    ctx: &Context,
+) -> Result<(Certificate, Vec<f64>)> {
+    let task = Task::new(gram, risk, Risk::DEFAULT_TOLERANCE, ctx)?;
+    let function = task.given(alpha, intercept)?;
+    Ok((task.gap(&function)?.certificate(), function.scores()))
 }
 
 struct Task<'a> {
@@ -87,6 +99,11 @@ impl<'a> Task<'a> {
             return Err(not_semidefinite());
         }
         Ok(Self { gram, risk, diagonal, scale: risk.scale(), tolerance, ctx })
+    }
+
+    fn given(&self, alpha: Vec<f64>, intercept: f64) -> Result<Function> {
+        require::one_per_row("coefficients", alpha.len(), self.gram.nrows())?;
+        self.function(alpha, if self.risk.intercept { intercept } else { 0.0 })
     }
 
     fn function(&self, alpha: Vec<f64>, intercept: f64) -> Result<Function> {
