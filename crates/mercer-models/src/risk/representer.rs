@@ -153,7 +153,7 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
         margins: Margins,
     ) -> Result<Certificate> {
         let context = &self.options.context;
-        let (gram, fitted) = (self.kernel.plain_gram(rows, context)?, by_output(expansion));
+        let (gram, fitted) = (self.kernel.gram(rows, context)?, by_output(expansion));
         let scores = expansion.scores_of_rows(rows)?;
         let mut total = Certificate::default();
         for (output, part) in parts.enumerate() {

@@ -306,7 +306,7 @@ impl<'a, E: Experiment> Rung<'a, E> {
             let before = self.loss(&best);
             self.score(search.neighbours(&best, diagonals), &|_| search.context.checkpoint())?;
             best = self.ranked()?.swap_remove(0);
-            if !(self.loss(&best) < before * (1.0 - WORTH_A_STEP)) {
+            if !(self.loss(&best) < before.map(|loss| loss * (1.0 - WORTH_A_STEP))) {
                 return Ok(());
             }
         }
