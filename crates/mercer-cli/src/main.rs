@@ -7,6 +7,7 @@
 
 mod commands;
 mod options;
+mod picture;
 mod print;
 mod terminal;
 

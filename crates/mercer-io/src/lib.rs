@@ -29,6 +29,7 @@ mod encode;
 mod error;
 pub mod file;
 pub mod kinds;
+pub mod libsvm;
 pub mod limits;
 mod pipeline;
 mod read;

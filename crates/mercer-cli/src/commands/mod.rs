@@ -1,9 +1,11 @@
 //! The subcommands, a file for each.
 
 mod completions;
+mod convert;
 mod evaluate;
 mod fit;
 mod inspect;
+mod plot;
 mod predict;
 mod verify;
 
@@ -18,6 +20,8 @@ pub enum Command {
     Evaluate(evaluate::Args),
     Inspect(inspect::Args),
     Verify(verify::Args),
+    Plot(plot::Args),
+    Convert(convert::Args),
     Completions(completions::Args),
 }
 
@@ -29,6 +33,8 @@ impl Command {
             Self::Evaluate(args) => args.run(),
             Self::Inspect(args) => args.run(),
             Self::Verify(args) => args.run(),
+            Self::Plot(args) => args.run(),
+            Self::Convert(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

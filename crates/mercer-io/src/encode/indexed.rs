@@ -14,6 +14,7 @@ use crate::Result;
 pub(super) struct Indexed {
     pub indices: Vec<u32>,
     pub scaler: Scaler,
+    pub drops_unseen: bool,
     columns: HashMap<u32, u32>,
 }
 
@@ -23,7 +24,8 @@ impl Indexed {
         if !indices.is_sorted_by(|a, b| a < b) {
             return Err(Error::Data("the feature indices must rise".into()).into());
         }
-        Ok(Self { columns: indices.iter().copied().zip(0..).collect(), indices, scaler })
+        let columns = indices.iter().copied().zip(0..).collect();
+        Ok(Self { indices, scaler, drops_unseen: false, columns })
     }
 
     pub fn fit(x: &Samples<'_>, weights: Option<&[f64]>, scaling: Scaling) -> Result<Self> {
@@ -67,7 +69,7 @@ impl Indexed {
                         columns.push(column);
                         values.push(value);
                     }
-                    None if value == 0.0 => {}
+                    None if value == 0.0 || self.drops_unseen => {}
                     None => unseen.push(value),
                 }
             }

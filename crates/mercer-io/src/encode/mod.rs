@@ -7,7 +7,7 @@ mod table;
 use std::collections::BTreeMap;
 
 use mercer_core::{Context, Samples};
-use mercer_models::{Scaler, Scaling};
+use mercer_models::{Affine, Scaler, Scaling};
 use serde::Serialize;
 
 use indexed::Indexed;
@@ -126,6 +126,37 @@ impl Encoder {
         }
     }
 
+    /// Whether the features of LIBSVM data that have no column here are left out. By default they
+    /// count as they are.
+    #[must_use]
+    pub fn dropping_unseen(mut self, drops_unseen: bool) -> Self {
+        if let Plan::Sparse(plan) = &mut self.plan {
+            plan.drops_unseen = drops_unseen;
+        }
+        self
+    }
+
+    /// See [`dropping_unseen`](Self::dropping_unseen).
+    pub fn drops_unseen(&self) -> bool {
+        matches!(&self.plan, Plan::Sparse(plan) if plan.drops_unseen)
+    }
+
+    /// The scaling of each feature, if every one is just a number of the file, scaled.
+    pub fn affine_maps(&self) -> Option<Vec<Affine>> {
+        let plan = match &self.plan {
+            Plan::Sparse(plan) => return Some(plan.scaler.columns().to_vec()),
+            Plan::Table(plan) => plan.iter().zip(&self.schema.columns),
+        };
+        let map =
+            |(encoding, column): (&Encoding, &crate::Column)| match (encoding, &column.reading) {
+                (&Encoding::Number { shift, scale, .. }, Reading::Number { .. }) => {
+                    Some(Affine { shift, scale })
+                }
+                _ => None,
+            };
+        plan.filter(|(encoding, _)| encoding.width() > 0).map(map).collect()
+    }
+
     /// A name for each feature: the column's, `column=category`, or a LIBSVM index.
     pub fn feature_names(&self) -> Vec<String> {
         match &self.plan {
@@ -173,7 +204,10 @@ impl Stored for Encoder {
         let node = node.with("scaling", &self.scaling);
         match &self.plan {
             Plan::Table(plan) => node.with_node("columns", Node::json(plan)),
-            Plan::Sparse(plan) => node.with("indices", &plan.indices).with("scaler", &plan.scaler),
+            Plan::Sparse(plan) => node
+                .with("indices", &plan.indices)
+                .with("scaler", &plan.scaler)
+                .with_some("drops_unseen", plan.drops_unseen.then_some(&true)),
         }
     }
 
@@ -188,7 +222,8 @@ impl Stored for Encoder {
             }
             Plan::Table(plan)
         };
-        Ok(Self { schema, scaling: node.get("scaling")?, plan })
+        let drops_unseen = node.get::<Option<bool>>("drops_unseen")?.unwrap_or(false);
+        Ok(Self { schema, scaling: node.get("scaling")?, plan }.dropping_unseen(drops_unseen))
     }
 }
 

@@ -91,7 +91,7 @@ impl Pipeline {
         let mut settings = options.settings.clone();
         let model = (kind.fit)(&training, &mut settings)
             .map_err(|error| preprocessor.encoder.locate(error, dataset))?;
-        Ok(Self { kind, settings, preprocessor, model, origin: None })
+        Ok(Self::new(kind, settings, preprocessor, model))
     }
 }
 

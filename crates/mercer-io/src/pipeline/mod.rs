@@ -11,6 +11,7 @@ use std::any::Any;
 use std::path::Path;
 use std::sync::Arc;
 
+use mercer_models::{Expansion, OneClassModel, SvcModel, SvrModel};
 use serde_json::{Value, json};
 
 pub use fit::{Fit, FitOptions};
@@ -54,6 +55,16 @@ impl Pipeline {
     /// What a model file says that it holds, if it is one of these.
     pub const FILE_KIND: &str = "pipeline";
 
+    /// A pipeline around a model that was fitted elsewhere.
+    pub fn new(
+        kind: &'static Kind,
+        settings: Settings,
+        preprocessor: Preprocessor,
+        model: Box<dyn Model>,
+    ) -> Self {
+        Self { kind, settings, preprocessor, model, origin: None }
+    }
+
     /// Loads a model file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         file::load(Self::FILE_KIND, path)
@@ -93,6 +104,13 @@ impl Pipeline {
     pub fn support(&self) -> Option<Vec<usize>> {
         let origin = self.origin.as_ref()?;
         self.model.support().map(|rows| rows.iter().map(|&row| origin.position(row)).collect())
+    }
+
+    /// An SVM's function over its support vectors, which are rows of scaled features.
+    pub fn support_vectors(&self) -> Option<&Expansion> {
+        let of_classifier = self.model_as().map(SvcModel::<usize>::expansion);
+        let of_regressor = self.model_as().map(<SvrModel>::expansion);
+        of_classifier.or(of_regressor).or(self.model_as().map(<OneClassModel>::expansion))
     }
 
     /// What the model is and how its fit ended.
