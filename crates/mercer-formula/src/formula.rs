@@ -1,7 +1,7 @@
 //! A kernel read from text.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::str::FromStr;
 
@@ -74,6 +74,19 @@ impl Formula {
     /// The hyperparameters, as on its [tape](Kernel::tape).
     pub fn params(&self) -> &[Param] {
         self.kernel.as_tape().params()
+    }
+
+    /// The positions among [`params`](Self::params) of those that the text spells out, as against
+    /// defaults and open widths.
+    pub fn written_params(&self) -> Vec<usize> {
+        // A literal that was filled in has the span of the whole call.
+        let (mut calls, mut is_written) = (HashSet::new(), Vec::new());
+        self.expr.clone().walk(&mut |part| match part.kind {
+            Kind::Call(..) => drop(calls.insert((part.span.start, part.span.end))),
+            Kind::Number(_) => is_written.push(!calls.contains(&(part.span.start, part.span.end))),
+            _ => {}
+        });
+        (0..self.literals.len()).filter(|&param| is_written[self.literals[param]]).collect()
     }
 
     /// The same formula, names and all, with a new value for each of [`params`](Self::params).

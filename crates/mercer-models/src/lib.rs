@@ -38,6 +38,7 @@ pub use landmarks::Landmarks;
 pub use logistic::KernelLogistic;
 pub use mercer_gram::{Basis, Vectors};
 pub use mercer_solvers::descent::Descent;
+pub use mercer_solvers::landmark::Moments;
 pub use mercer_solvers::{ConvexLoss, Loss};
 pub use neighbours::{Knn, KnnClassifier, KnnModel, Neighbour, NeighbourRule, Neighbourhood};
 pub use nystroem::{Nystroem, NystroemMap};

@@ -49,8 +49,8 @@ impl<K: Domain> KernelPca<K> {
 
     /// Makes it a Nyström model, which holds rows × landmarks numbers while it is fitted.
     #[must_use]
-    pub fn landmarks(self, landmarks: Landmarks) -> Self {
-        Self { landmarks: Some(landmarks), ..self }
+    pub fn landmarks(self, landmarks: impl Into<Option<Landmarks>>) -> Self {
+        Self { landmarks: landmarks.into(), ..self }
     }
 
     /// The residual of each eigenvector to accept, relative to its eigenvalue; 1e-7 by default.

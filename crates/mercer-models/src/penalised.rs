@@ -96,8 +96,8 @@ macro_rules! penalised_setters {
 
         /// Makes it a Nyström model, whose memory does not grow with rows × landmarks.
         #[must_use]
-        pub fn landmarks(mut self, landmarks: $crate::Landmarks) -> Self {
-            self.options.landmarks = Some(landmarks);
+        pub fn landmarks(mut self, landmarks: impl Into<Option<$crate::Landmarks>>) -> Self {
+            self.options.landmarks = landmarks.into();
             self
         }
 

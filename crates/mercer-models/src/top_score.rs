@@ -75,6 +75,11 @@ impl<S, L: Label, B: Basis> TopScoreModel<S, L, B> {
 impl<L: Label, B: Basis> LogisticModel<L, B> {
     /// A column of probabilities for each label.
     pub fn probabilities(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
-        Ok(mercer_solvers::logistic::probabilities(&self.scores(x)?))
+        Ok(self.probabilities_of(&self.scores(x)?))
+    }
+
+    /// The probabilities that each row of [`scores`](Self::scores) stands for.
+    pub fn probabilities_of(&self, scores: &DMatrix<f64>) -> DMatrix<f64> {
+        mercer_solvers::logistic::probabilities(scores)
     }
 }

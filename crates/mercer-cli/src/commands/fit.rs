@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use mercer::formula::Template;
-use mercer::io::kinds::{ClassWeight, KINDS, Kind, Settings};
+use mercer::io::kinds::{ClassWeight, KINDS, Kind, LandmarksBy, Settings};
 use mercer::io::{
     ColumnOptions, Error, Fit, FitOptions, Gaps, Pipeline, Result, Task, check_output,
 };
@@ -23,6 +23,12 @@ Examples:
   mercer fit normal.csv --model one-class --nu 0.05 -o novelty.mercer";
 
 const TASKS: &[(&str, Task)] = &[("classify", Task::Classify), ("regress", Task::Regress)];
+
+const LANDMARKS: &[(&str, LandmarksBy)] = &[
+    ("uniform", LandmarksBy::Uniform),
+    ("pivoted", LandmarksBy::Pivoted),
+    ("first", LandmarksBy::First),
+];
 
 /// The table of columns is cut short past this many lines.
 const SHOWN_COLUMNS: usize = 25;
@@ -105,6 +111,30 @@ struct ModelArgs {
     /// Approximate the kernel with this many landmarks (Nyström)
     #[arg(long, value_name = "M")]
     landmarks: Option<usize>,
+
+    /// How to choose the landmarks; first takes them from the top of the file [default: uniform]
+    #[arg(long, value_name = "HOW", value_parser = choice(LANDMARKS), requires = "landmarks")]
+    landmarks_by: Option<LandmarksBy>,
+
+    /// How many components --model pca finds [default: 2]
+    #[arg(long, value_name = "K")]
+    components: Option<usize>,
+
+    /// What --model gp multiplies the kernel by, in the target's units squared [default: learnt]
+    #[arg(long, value_name = "X", value_parser = finite)]
+    amplitude: Option<f64>,
+
+    /// The variance of the noise of --model gp [default: learnt]
+    #[arg(long, value_name = "X", value_parser = finite)]
+    noise: Option<f64>,
+
+    /// Let --model gp learn a length scale for each feature
+    #[arg(long)]
+    length_scales: bool,
+
+    /// Let --model gp also move the numbers written in --kernel
+    #[arg(long)]
+    learn_kernel: bool,
 
     /// Fit no intercept
     #[arg(long)]
@@ -210,6 +240,12 @@ impl Args {
                 loss: model.loss.clone(),
                 neighbours: model.neighbours,
                 landmarks: model.landmarks,
+                landmarks_by: model.landmarks_by,
+                components: model.components,
+                amplitude: model.amplitude,
+                noise: model.noise,
+                length_scales: model.length_scales,
+                learn_kernel: model.learn_kernel,
                 no_intercept: model.no_intercept,
                 class_weight: model.class_weight.clone(),
                 probability: model.probability,

@@ -5,6 +5,7 @@
 //! [`to_bytes`] and [`from_bytes`] do the same for a model with no column handling.
 
 mod kernel;
+mod least_squares;
 mod node;
 mod parts;
 mod svm;

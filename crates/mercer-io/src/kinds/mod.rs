@@ -4,6 +4,8 @@
 //! model and defines a [`Kind`], and list that in [`KINDS`]. A new option is a field of
 //! [`Settings`].
 
+mod gaussian;
+mod least_squares;
 mod settings;
 mod svm;
 
@@ -11,10 +13,11 @@ use std::any::Any;
 
 use mercer_core::{Context, DMatrix, Report, Samples};
 use mercer_kernels::AnyKernel;
+use mercer_models::Landmarks;
 use mercer_models::input::argmax;
 use mercer_models::svm::Verification;
 
-pub use settings::{ClassWeight, Settings};
+pub use settings::{ClassWeight, LandmarksBy, Settings};
 
 use crate::file::{Node, Stored};
 use crate::{Error, Facts, Goal, Labels, Result, Target};
@@ -27,6 +30,10 @@ pub static KINDS: &[&Kind] = &[
     &svm::SVR,
     &svm::NU_SVR,
     &svm::ONE_CLASS,
+    &least_squares::RIDGE,
+    &least_squares::LOGISTIC,
+    &gaussian::GP,
+    &least_squares::PCA,
 ];
 
 /// One value of `--model`.
@@ -59,6 +66,8 @@ pub struct Training<'a> {
     pub unit: f64,
     /// The kernel.
     pub kernel: &'a AnyKernel,
+    /// The positions of its hyperparameters whose values the user wrote, which no fit may move.
+    pub written: &'a [usize],
     /// For any random choice.
     pub seed: u64,
     /// Threads, memory and cancellation.
@@ -158,6 +167,34 @@ impl<'a> Training<'a> {
     /// The row weights, which are 1 if none were given.
     pub fn weights_or_ones(&self) -> Vec<f64> {
         self.weights.map_or_else(|| vec![1.0; self.x.nrows()], <[f64]>::to_vec)
+    }
+
+    /// The row weights, times any weights that `settings` give to whole classes.
+    pub fn weights_by_class(&self, settings: &Settings) -> Result<Vec<f64>> {
+        let weights = self.weights_or_ones();
+        match (&settings.class_weight, self.y) {
+            (None, _) => Ok(weights),
+            (Some(asked), Target::Labels(labels)) => {
+                Ok(asked.of_classes(&labels.classes)?.apply(&labels.codes, &weights)?)
+            }
+            _ => Err(Error::Usage("--class-weight is for labels; add --task classify".into())),
+        }
+    }
+
+    /// The landmarks that `settings` ask for, if any.
+    pub fn landmarks(&self, settings: &Settings) -> Result<Option<Landmarks>> {
+        let (seed, rows) = (self.seed, self.x.nrows());
+        Ok(match (settings.landmarks, settings.landmarks_by) {
+            (None, None) => None,
+            (None, _) => return Err(Error::Usage("--landmarks-by needs --landmarks".into())),
+            (Some(count), None | Some(LandmarksBy::Uniform)) => {
+                Some(Landmarks::Uniform { count, seed })
+            }
+            (Some(count), Some(LandmarksBy::Pivoted)) => Some(Landmarks::Pivoted { count, seed }),
+            (Some(count), Some(LandmarksBy::First)) => {
+                Some(Landmarks::Rows(Vec::from_iter(0..count.min(rows))))
+            }
+        })
     }
 
     /// The half-width of the tube that costs nothing, in the units of `y`. It defaults to 0.1.

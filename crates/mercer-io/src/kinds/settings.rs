@@ -28,6 +28,18 @@ pub struct Settings {
     pub neighbours: Option<usize>,
     /// How many landmarks a Nyström model has.
     pub landmarks: Option<usize>,
+    /// How they are chosen.
+    pub landmarks_by: Option<LandmarksBy>,
+    /// How many principal components to find.
+    pub components: Option<usize>,
+    /// What a Gaussian process multiplies its kernel by, in squared units of the target.
+    pub amplitude: Option<f64>,
+    /// The variance of its noise, in the same units.
+    pub noise: Option<f64>,
+    /// Learn a length scale for each feature.
+    pub length_scales: bool,
+    /// Learn the numbers that are written in the kernel too, starting from them.
+    pub learn_kernel: bool,
     /// Fit no intercept.
     pub no_intercept: bool,
     /// Calibrate probabilities.
@@ -36,6 +48,18 @@ pub struct Settings {
     pub class_weight: Option<ClassWeight>,
     /// The solver's tolerance.
     pub tol: Option<f64>,
+}
+
+/// How landmarks are chosen among the training rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LandmarksBy {
+    /// With equal chances.
+    Uniform,
+    /// By randomly pivoted Cholesky factorisation.
+    Pivoted,
+    /// They are the first rows, so whoever orders the file chooses them.
+    First,
 }
 
 /// Weights for whole classes, on top of any row weights. As text: `balanced`, or `yes=5,no=1`.

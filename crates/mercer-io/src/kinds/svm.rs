@@ -17,7 +17,15 @@ const TOLERANCE: f64 = 1e-3;
 pub(super) static SVC: Kind = Kind {
     name: "svc",
     about: "support vector classifier",
-    settings: &["c", "no_intercept", "class_weight", "probability", "tol"],
+    settings: &[
+        "c",
+        "no_intercept",
+        "class_weight",
+        "probability",
+        "tol",
+        "landmarks",
+        "landmarks_by",
+    ],
     goal: |_| Goal::Only(Task::Classify),
     fit: |rows, settings| {
         let c = *settings.c.get_or_insert(C);
@@ -29,7 +37,7 @@ pub(super) static SVC: Kind = Kind {
 pub(super) static NU_SVC: Kind = Kind {
     name: "nu-svc",
     about: "the same, with --nu in place of -C",
-    settings: &["nu", "class_weight", "probability", "tol"],
+    settings: &["nu", "class_weight", "probability", "tol", "landmarks", "landmarks_by"],
     fit: |rows, settings| {
         let nu = *settings.nu.get_or_insert(NU);
         classify(Svc::new(rows.kernel).nu(nu), rows, settings)
@@ -40,7 +48,7 @@ pub(super) static NU_SVC: Kind = Kind {
 pub(super) static SVR: Kind = Kind {
     name: "svr",
     about: "support vector regression",
-    settings: &["c", "epsilon", "no_intercept", "tol"],
+    settings: &["c", "epsilon", "no_intercept", "tol", "landmarks", "landmarks_by"],
     goal: |_| Goal::Only(Task::Regress),
     fit: |rows, settings| {
         let epsilon = rows.epsilon(settings)?;
@@ -52,7 +60,7 @@ pub(super) static SVR: Kind = Kind {
 pub(super) static NU_SVR: Kind = Kind {
     name: "nu-svr",
     about: "the same, with --nu in place of --epsilon",
-    settings: &["c", "nu", "tol"],
+    settings: &["c", "nu", "tol", "landmarks", "landmarks_by"],
     fit: |rows, settings| {
         let nu = *settings.nu.get_or_insert(NU);
         regress(Svr::new(rows.kernel).nu(nu), rows, settings)
@@ -63,12 +71,13 @@ pub(super) static NU_SVR: Kind = Kind {
 pub(super) static ONE_CLASS: Kind = Kind {
     name: "one-class",
     about: "novelty detection: 1 for rows like the training data, -1 for others",
-    settings: &["nu", "tol"],
+    settings: &["nu", "tol", "landmarks", "landmarks_by"],
     goal: |_| Goal::Only(Task::Describe),
     fit: |rows, settings| {
         let svm = OneClassSvm::new(rows.kernel)
             .nu(*settings.nu.get_or_insert(NU))
             .tolerance(*settings.tol.get_or_insert(TOLERANCE))
+            .landmarks(rows.landmarks(settings)?)
             .context(rows.ctx.clone());
         Ok(Box::new(svm.fit_weighted(rows.x, &rows.weights_or_ones())?))
     },
@@ -84,6 +93,7 @@ fn classify(
     let mut svc = svc
         .intercept(!settings.no_intercept)
         .tolerance(*settings.tol.get_or_insert(TOLERANCE))
+        .landmarks(rows.landmarks(settings)?)
         .context(rows.ctx.clone());
     if let Some(weights) = &settings.class_weight {
         svc = svc.class_weights(weights.of_classes(&labels.classes)?);
@@ -103,6 +113,7 @@ fn regress(
         .c(*settings.c.get_or_insert(C))
         .intercept(!settings.no_intercept)
         .tolerance(*settings.tol.get_or_insert(TOLERANCE))
+        .landmarks(rows.landmarks(settings)?)
         .context(rows.ctx.clone());
     Ok(Box::new(svr.fit_weighted(rows.x, rows.values()?, &rows.weights_or_ones())?))
 }

@@ -86,10 +86,11 @@ impl Pipeline {
         let examples = preprocessor.examples(dataset, ctx)?;
         ctx.checkpoint()?;
         let template = options.template()?;
-        let kernel = AnyKernel::new(&template.bind(&examples.widths(template.open_widths())?)?);
+        let formula = template.bind(&examples.widths(template.open_widths())?)?;
+        let (kernel, written) = (AnyKernel::new(&formula), &formula.written_params());
         let training = examples.training(&preprocessor, &kernel, options.seed, ctx);
         let mut settings = options.settings.clone();
-        let model = (kind.fit)(&training, &mut settings)
+        let model = (kind.fit)(&Training { written, ..training }, &mut settings)
             .map_err(|error| preprocessor.encoder.locate(error, dataset))?;
         Ok(Self::new(kind, settings, preprocessor, model))
     }
@@ -184,7 +185,7 @@ impl Examples {
         ctx: &'a Context,
     ) -> Training<'a> {
         let (weights, unit) = (self.weights.as_deref(), preprocessor.target.unit());
-        Training { x: &self.x, y: &self.y, weights, unit, kernel, seed, ctx }
+        Training { x: &self.x, y: &self.y, weights, unit, kernel, written: &[], seed, ctx }
     }
 }
 

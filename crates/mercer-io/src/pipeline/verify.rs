@@ -15,6 +15,10 @@ impl Pipeline {
         let Some(origin) = &self.origin else {
             return Err(Error::Usage("the model does not record what it was fitted to".into()));
         };
+        if self.settings.landmarks.is_some() {
+            let cause = "a model with --landmarks is not meant to be optimal for the exact kernel";
+            return Err(Error::Usage(cause.into()));
+        }
         let (found, fitted) = (data.len(), origin.rows.saturating_add(origin.left_out.len()));
         let other_data =
             |cause| data.file().error(format!("this is not the training data: {cause}"));

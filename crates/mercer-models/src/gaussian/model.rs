@@ -4,10 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use mercer_core::{Error, Report, Result, require};
 use mercer_gram::{Basis, Data, Vectors};
+use mercer_kernels::{AnyKernel, Kernel};
 use mercer_solvers::gaussian::{Covariance, normal_half_width};
 
-use crate::Expansion;
 use crate::penalised::fitted_accessors;
+use crate::{Coefficients, Expansion};
 
 /// What [`GaussianProcess`](super::GaussianProcess) fits. The basis of its expansion holds the
 /// kernel with the hyperparameters that were learnt.
@@ -99,6 +100,19 @@ impl<B: Basis> GpModel<B> {
         let covariance = covariance
             .ok_or_else(|| Error::Numerical("the covariance is numerically singular".into()))?;
         Ok(self.covariance.get_or_init(|| covariance))
+    }
+}
+
+impl GpModel {
+    /// Names the learnt kernel by this text, for people to read. Its values stay as they are.
+    pub fn with_spelling(self, spelling: Option<String>) -> Result<Self> {
+        let Self { expansion, .. } = &self;
+        let (kernel, rows) = (expansion.basis().kernel(), expansion.basis().samples().clone());
+        let kernel = AnyKernel::from_parts(kernel.tape(), kernel.properties(), spelling);
+        let (basis, support) = (Vectors::new(kernel, rows)?, expansion.support().to_vec());
+        let coefficients = Coefficients::dense(&expansion.weights(), expansion.intercepts().into());
+        let renamed = Expansion::from_parts(basis, support, coefficients)?;
+        Ok(Self { expansion: renamed.with_context(expansion.context().clone()), ..self })
     }
 }
 

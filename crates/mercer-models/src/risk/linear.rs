@@ -54,6 +54,11 @@ impl<M: FeatureMap> LinearFunction<M> {
         &self.map
     }
 
+    /// The number of coordinates in a row.
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
     /// w, with a row for each feature and a column for each output.
     pub fn weights(&self) -> &DMatrix<f64> {
         &self.weights

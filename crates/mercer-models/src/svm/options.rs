@@ -114,8 +114,8 @@ macro_rules! option_setters {
         /// Makes it a Nyström model, which predicts from the landmarks alone. The fit holds
         /// rows × landmarks numbers, and its certificate is for the approximate kernel.
         #[must_use]
-        pub fn landmarks(mut self, landmarks: $crate::Landmarks) -> Self {
-            self.options.landmarks = Some(landmarks);
+        pub fn landmarks(mut self, landmarks: impl Into<Option<$crate::Landmarks>>) -> Self {
+            self.options.landmarks = landmarks.into();
             self
         }
 

@@ -149,6 +149,15 @@ impl SvcTraining {
     }
 }
 
+impl ClassWeights {
+    /// The row `weights`, each multiplied by the weight of its row's class.
+    pub fn apply<L: Label>(&self, labels: &[L], weights: &[f64]) -> Result<Vec<f64>> {
+        let mut weights = input::weights(Some(weights), labels.len())?.into_owned();
+        let members = Classes::new(labels, &weights)?.members(&weights);
+        weigh_classes(Some(self), &members, &mut weights).map(|_| weights)
+    }
+}
+
 /// Multiplies `weights` by the weight of each row's class, and gives those.
 fn weigh_classes(
     asked: Option<&ClassWeights>,

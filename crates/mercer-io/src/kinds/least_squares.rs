@@ -1,0 +1,141 @@
+//! Ridge, logistic regression and PCA.
+
+use mercer_core::{Context, Report, Samples};
+use mercer_kernels::AnyKernel;
+use mercer_models::{
+    KernelLogistic, KernelPca, KernelRidge, LogisticModel, PcaModel, RidgeClassifierModel,
+    RidgeModel,
+};
+use serde_json::json;
+
+use super::{Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use crate::{Facts, Goal, Result, Target, Task};
+
+const LAMBDA: f64 = 1.0;
+const COMPONENTS: usize = 2;
+
+/// What ridge and logistic regression read.
+const PENALISED: &[&str] =
+    &["lambda", "landmarks", "landmarks_by", "no_intercept", "class_weight", "tol"];
+
+pub(super) static RIDGE: Kind = Kind {
+    name: "ridge",
+    about: "kernel ridge regression, or classification by least squares",
+    settings: PENALISED,
+    goal: |_| Goal::NumbersFirst,
+    fit: ridge,
+    restore: |node| match node.field("labels").items::<usize>() {
+        Ok(_) => restore::<RidgeClassifierModel<usize>>(node),
+        Err(_) => restore::<RidgeModel>(node),
+    },
+};
+
+pub(super) static LOGISTIC: Kind = Kind {
+    name: "logistic",
+    about: "kernel logistic regression: a classifier with probabilities",
+    settings: PENALISED,
+    goal: |_| Goal::Only(Task::Classify),
+    fit: logistic,
+    restore: restore::<LogisticModel<usize>>,
+};
+
+pub(super) static PCA: Kind = Kind {
+    name: "pca",
+    about: "kernel principal components",
+    settings: &["components", "landmarks", "landmarks_by", "tol"],
+    goal: |_| Goal::Only(Task::Describe),
+    fit: pca,
+    restore: restore::<PcaModel>,
+};
+
+fn ridge(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+    let ridge = KernelRidge::new(rows.kernel)
+        .lambda(*settings.lambda.get_or_insert(LAMBDA))
+        .intercept(!settings.no_intercept)
+        .landmarks(rows.landmarks(settings)?)
+        .context(rows.ctx.clone());
+    let ridge = settings.tol.into_iter().fold(ridge, KernelRidge::tolerance);
+    let weights = rows.weights_by_class(settings)?;
+    Ok(match rows.y {
+        Target::Labels(labels) => {
+            Box::new(ridge.fit_labels(rows.x, &labels.codes, Some(&weights))?)
+        }
+        _ => Box::new(ridge.fit_weighted(rows.x, rows.values()?, &weights)?),
+    })
+}
+
+fn logistic(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+    let logistic = KernelLogistic::new(rows.kernel)
+        .lambda(*settings.lambda.get_or_insert(LAMBDA))
+        .intercept(!settings.no_intercept)
+        .landmarks(rows.landmarks(settings)?)
+        .context(rows.ctx.clone());
+    let logistic = settings.tol.into_iter().fold(logistic, KernelLogistic::tolerance);
+    let weights = rows.weights_by_class(settings)?;
+    Ok(Box::new(logistic.fit_weighted(rows.x, &rows.labels()?.codes, &weights)?))
+}
+
+fn pca(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+    let pca = KernelPca::new(rows.kernel)
+        .components(*settings.components.get_or_insert(COMPONENTS))
+        .landmarks(rows.landmarks(settings)?)
+        .context(rows.ctx.clone());
+    let pca = settings.tol.into_iter().fold(pca, KernelPca::tolerance);
+    Ok(Box::new(pca.fit_weighted(rows.x, &rows.weights_or_ones())?))
+}
+
+/// The methods of [`Model`] that follow from having an expansion and a report.
+macro_rules! kernel_and_report {
+    () => {
+        fn kernel(&self) -> &AnyKernel {
+            self.expansion().basis().kernel()
+        }
+
+        fn report(&self) -> Option<&Report> {
+            Some(self.report())
+        }
+    };
+}
+pub(super) use kernel_and_report;
+
+impl Model for RidgeModel {
+    kernel_and_report!();
+
+    fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
+        let model = self.clone().with_context(ctx.clone());
+        Ok(Predicted::Values(RidgeModel::predict(&model, x)?).into())
+    }
+}
+
+impl Model for RidgeClassifierModel<usize> {
+    kernel_and_report!();
+
+    fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
+        let scores = self.clone().with_context(ctx.clone()).scores(x)?;
+        let predicted = Predicted::by_scores(&scores);
+        Ok(Outputs { scores: Some(scores), ..predicted.into() })
+    }
+}
+
+impl Model for LogisticModel<usize> {
+    kernel_and_report!();
+
+    fn predict(&self, x: &Samples<'_>, wanted: Wanted, ctx: &Context) -> Result<Outputs> {
+        let scores = self.clone().with_context(ctx.clone()).scores(x)?;
+        let probabilities = wanted.probabilities.then(|| self.probabilities_of(&scores));
+        let predicted = Predicted::by_scores(&scores);
+        Ok(Outputs { scores: Some(scores), probabilities, ..predicted.into() })
+    }
+}
+
+impl Model for PcaModel {
+    kernel_and_report!();
+
+    fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
+        Ok(Predicted::Components(self.clone().with_context(ctx.clone()).transform(x)?).into())
+    }
+
+    fn facts(&self, _unit: f64) -> Facts {
+        vec![("eigenvalues", json!(self.eigenvalues()))]
+    }
+}
