@@ -51,6 +51,16 @@ impl Explanation {
         Self { contributions: largest.to_vec(), rest, intercept }
     }
 
+    /// The explanation of scale × score + shift.
+    #[must_use]
+    pub fn rescaled(mut self, scale: f64, shift: f64) -> Self {
+        for part in &mut self.contributions {
+            (part.coefficient, part.amount) = (scale * part.coefficient, scale * part.amount);
+        }
+        // Adding 0 turns −0 into 0.
+        Self { rest: scale * self.rest + 0.0, intercept: scale * self.intercept + shift, ..self }
+    }
+
     /// The score that is explained.
     pub fn score(&self) -> f64 {
         self.contributions.iter().map(|part| part.amount).sum::<f64>() + self.rest + self.intercept
@@ -65,7 +75,7 @@ impl<B: Basis> Expansion<B> {
     }
 
     /// Like [`explain`](Self::explain), with an output chosen for each row. For a classifier,
-    /// [`deciding_pair`](crate::votes::deciding_pair) gives the one that matters.
+    /// [`output_of_pair`](crate::votes::output_of_pair) gives the one that sets two classes apart.
     pub fn explain_outputs(
         &self,
         x: &(impl Data<B> + ?Sized),

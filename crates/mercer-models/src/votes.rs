@@ -7,18 +7,10 @@ use crate::Expansion;
 use crate::input::argmax;
 use crate::svm::class_pairs;
 
-/// The two classes with the top `scores`, the earlier first, and the output that sets them against
-/// each other. `scores` is one row of a classifier's.
-pub fn deciding_pair(scores: impl Iterator<Item = f64>) -> ([usize; 2], usize) {
-    let mut scores: Vec<f64> = scores.collect();
-    if scores.len() <= 2 {
-        return ([0, 1], 0);
-    }
-    let winner = argmax(scores.iter().copied());
-    scores[winner] = f64::NEG_INFINITY;
-    let runner_up = argmax(scores.iter().copied());
-    let (a, b) = (winner.min(runner_up), winner.max(runner_up));
-    ([a, b], a * (2 * scores.len() - a - 1) / 2 + b - a - 1)
+/// The position among the [`class_pairs`] of two different classes, given in either order.
+pub fn output_of_pair(classes: usize, [a, b]: [usize; 2]) -> usize {
+    let (a, b) = (a.min(b), a.max(b));
+    a * (2 * classes - a - 1) / 2 + b - a - 1
 }
 
 pub(crate) fn predict<L: Clone, B: Basis>(
@@ -35,7 +27,8 @@ pub(crate) fn predict<L: Clone, B: Basis>(
     Ok(predictions)
 }
 
-pub(crate) fn scores<B: Basis>(
+/// The scores that [`SvcModel::scores`](crate::SvcModel::scores) describes.
+pub fn scores<B: Basis>(
     pairs: &Expansion<B>,
     classes: usize,
     rows: &B::Rows<'_>,

@@ -9,7 +9,7 @@ use mercer::io::kinds::{ClassWeight, KINDS, Kind, LandmarksBy, Settings};
 use mercer::io::{
     ColumnOptions, Error, Fit, FitOptions, Gaps, Pipeline, Result, Task, check_output,
 };
-use mercer::models::Scaling;
+use mercer::models::{Loss, Scaling};
 use serde_json::json;
 
 use crate::options::{DataFile, Resources, choice, finite, is_dash};
@@ -100,13 +100,25 @@ struct ModelArgs {
     #[arg(long, value_name = "X", value_parser = finite)]
     nu: Option<f64>,
 
-    /// The loss of --model representer
-    #[arg(long, value_name = "NAME")]
+    /// The loss of --model representer [default: hinge for labels, squared for numbers]
+    #[arg(long, value_name = "NAME", value_parser = Loss::ALL.map(Loss::name))]
     loss: Option<String>,
+
+    /// The error past which --loss huber is linear, in the target's units
+    #[arg(long, value_name = "X", value_parser = finite)]
+    delta: Option<f64>,
+
+    /// The quantile that --loss quantile predicts [default: 0.5]
+    #[arg(long, value_name = "X", value_parser = finite)]
+    quantile: Option<f64>,
 
     /// How many neighbours --model knn asks
     #[arg(long, value_name = "K")]
     neighbours: Option<usize>,
+
+    /// Let each neighbour count in proportion to its kernel value
+    #[arg(long)]
+    kernel_weighted: bool,
 
     /// Approximate the kernel with this many landmarks (Nyström)
     #[arg(long, value_name = "M")]
@@ -238,7 +250,10 @@ impl Args {
                 epsilon: model.epsilon,
                 nu: model.nu,
                 loss: model.loss.clone(),
+                delta: model.delta,
+                quantile: model.quantile,
                 neighbours: model.neighbours,
+                kernel_weighted: model.kernel_weighted,
                 landmarks: model.landmarks,
                 landmarks_by: model.landmarks_by,
                 components: model.components,

@@ -1,6 +1,7 @@
 //! `mercer predict`.
 
 use std::io::{IsTerminal, Write, stdout};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   mercer predict penguins.mercer new.csv
   mercer predict penguins.mercer new.csv --keep id --scores -o predictions.csv
+  mercer predict penguins.mercer new.csv --explain 3
   zcat huge.csv.gz | mercer predict penguins.mercer - | head";
 
 /// Write a CSV row of predictions for each row of a file
@@ -39,6 +41,10 @@ pub struct Args {
     #[arg(long, value_name = "LEVEL", value_parser = finite)]
     interval: Option<f64>,
 
+    /// Add the K training rows that add most to each prediction, counted from 0
+    #[arg(long, value_name = "K")]
+    explain: Option<NonZeroUsize>,
+
     /// Copy a column of the input (repeatable)
     #[arg(long, value_name = "COLUMN")]
     keep: Vec<String>,
@@ -54,8 +60,12 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let file = self.output.as_ref().filter(|path| !is_dash(path));
         file.map(|path| check_output(path, &[&self.model.path, &self.data.path])).transpose()?;
-        let wanted =
-            Wanted { scores: self.scores, probabilities: self.proba, interval: self.interval };
+        let wanted = Wanted {
+            scores: self.scores,
+            probabilities: self.proba,
+            interval: self.interval,
+            explain: self.explain.map(usize::from),
+        };
         let options = PredictOptions { wanted, keep: self.keep };
 
         // A bar would be drawn through rows that are going to the same terminal.

@@ -89,9 +89,14 @@ impl TargetCoding {
         }
     }
 
+    /// From the target, or its logarithm, to the model's numbers.
+    pub fn affine(&self) -> Affine {
+        if let Self::Scaled { map, .. } = self { *map } else { Affine::IDENTITY }
+    }
+
     /// How much of the target, or of its logarithm, is 1 to the model.
     pub fn unit(&self) -> f64 {
-        if let Self::Scaled { map, .. } = self { map.scale } else { 1.0 }
+        self.affine().scale
     }
 
     fn fit(dataset: &Dataset, options: &FitOptions) -> Result<Self> {

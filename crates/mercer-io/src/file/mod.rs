@@ -6,8 +6,10 @@
 
 mod kernel;
 mod least_squares;
+mod neighbours;
 mod node;
 mod parts;
+mod risk;
 mod svm;
 
 use std::collections::HashMap;

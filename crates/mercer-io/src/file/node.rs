@@ -95,6 +95,11 @@ impl Node {
         })
     }
 
+    /// Whether there is such a field.
+    pub fn has(&self, key: &str) -> bool {
+        !self.field(key).is_absent()
+    }
+
     /// The tree of a field.
     pub fn field(&self, key: &str) -> &Self {
         match &self.0 {

@@ -7,7 +7,7 @@ use mercer_models::{GaussianProcess, GpModel};
 use serde_json::json;
 
 use super::least_squares::kernel_and_report;
-use super::{Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use super::{Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
 use crate::{Facts, Goal, Result, Task};
 
 pub(super) static GP: Kind = Kind {
@@ -47,6 +47,10 @@ fn fit(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
 
 impl Model for GpModel {
     kernel_and_report!();
+
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::One(self.expansion()))
+    }
 
     fn predict(&self, x: &Samples<'_>, wanted: Wanted, ctx: &Context) -> Result<Outputs> {
         let model = self.clone().with_context(ctx.clone());

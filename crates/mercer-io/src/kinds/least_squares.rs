@@ -8,7 +8,7 @@ use mercer_models::{
 };
 use serde_json::json;
 
-use super::{Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use super::{Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
 use crate::{Facts, Goal, Result, Target, Task};
 
 const LAMBDA: f64 = 1.0;
@@ -24,9 +24,9 @@ pub(super) static RIDGE: Kind = Kind {
     settings: PENALISED,
     goal: |_| Goal::NumbersFirst,
     fit: ridge,
-    restore: |node| match node.field("labels").items::<usize>() {
-        Ok(_) => restore::<RidgeClassifierModel<usize>>(node),
-        Err(_) => restore::<RidgeModel>(node),
+    restore: |node| match node.has("labels") {
+        true => restore::<RidgeClassifierModel<usize>>(node),
+        false => restore::<RidgeModel>(node),
     },
 };
 
@@ -101,6 +101,10 @@ pub(super) use kernel_and_report;
 impl Model for RidgeModel {
     kernel_and_report!();
 
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::One(self.expansion()))
+    }
+
     fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
         let model = self.clone().with_context(ctx.clone());
         Ok(Predicted::Values(RidgeModel::predict(&model, x)?).into())
@@ -109,6 +113,10 @@ impl Model for RidgeModel {
 
 impl Model for RidgeClassifierModel<usize> {
     kernel_and_report!();
+
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::PerClass(self.expansion()))
+    }
 
     fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
         let scores = self.clone().with_context(ctx.clone()).scores(x)?;
@@ -119,6 +127,10 @@ impl Model for RidgeClassifierModel<usize> {
 
 impl Model for LogisticModel<usize> {
     kernel_and_report!();
+
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::PerClass(self.expansion()))
+    }
 
     fn predict(&self, x: &Samples<'_>, wanted: Wanted, ctx: &Context) -> Result<Outputs> {
         let scores = self.clone().with_context(ctx.clone()).scores(x)?;

@@ -4,8 +4,11 @@
 //! model and defines a [`Kind`], and list that in [`KINDS`]. A new option is a field of
 //! [`Settings`].
 
+mod explain;
 mod gaussian;
 mod least_squares;
+mod neighbours;
+mod risk;
 mod settings;
 mod svm;
 
@@ -17,6 +20,7 @@ use mercer_models::Landmarks;
 use mercer_models::input::argmax;
 use mercer_models::svm::Verification;
 
+pub use explain::{Explanations, Functions, Question};
 pub use settings::{ClassWeight, LandmarksBy, Settings};
 
 use crate::file::{Node, Stored};
@@ -30,6 +34,8 @@ pub static KINDS: &[&Kind] = &[
     &svm::SVR,
     &svm::NU_SVR,
     &svm::ONE_CLASS,
+    &neighbours::KNN,
+    &risk::REPRESENTER,
     &least_squares::RIDGE,
     &least_squares::LOGISTIC,
     &gaussian::GP,
@@ -86,6 +92,16 @@ pub trait Model: Stored + Any + Send + Sync {
     /// which the pipeline raises.
     fn predict(&self, x: &Samples<'_>, wanted: Wanted, ctx: &Context) -> Result<Outputs>;
 
+    /// Its kernel expansion, if its predictions come from one.
+    fn functions(&self) -> Option<Functions<'_>> {
+        None
+    }
+
+    /// Its predictions as sums over its own training rows, if they are such.
+    fn explanations(&self, question: &Question<'_>) -> Result<Option<Explanations>> {
+        self.functions().map(|functions| functions.explain(question)).transpose()
+    }
+
     /// Which of the training rows are support vectors, if it has such.
     fn support(&self) -> Option<&[usize]> {
         None
@@ -96,8 +112,8 @@ pub trait Model: Stored + Any + Send + Sync {
         Facts::new()
     }
 
-    /// Recomputes its certificate from the training data, if it has a way to.
-    fn verify(&self, _training: &Training<'_>) -> Result<Option<Verification>> {
+    /// Recomputes its certificate from the training data and the settings of its fit, if it has a way to.
+    fn verify(&self, _training: &Training<'_>, _: &Settings) -> Result<Option<Verification>> {
         Ok(None)
     }
 }
@@ -111,6 +127,8 @@ pub struct Wanted {
     pub probabilities: bool,
     /// An interval with this coverage.
     pub interval: Option<f64>,
+    /// This many of the training rows that add most. The pipeline asks the model for these apart.
+    pub explain: Option<usize>,
 }
 
 /// Predictions, a row for each row of features.
@@ -124,6 +142,8 @@ pub struct Outputs {
     pub probabilities: Option<DMatrix<f64>>,
     /// Two columns: the lower and the upper end.
     pub interval: Option<DMatrix<f64>>,
+    /// Sums that name rows by their position in the training file, counted from 0.
+    pub explanations: Option<Explanations>,
 }
 
 /// The answer itself.
@@ -216,7 +236,7 @@ impl Predicted {
 
 impl From<Predicted> for Outputs {
     fn from(predicted: Predicted) -> Self {
-        Self { predicted, scores: None, probabilities: None, interval: None }
+        Self { predicted, scores: None, probabilities: None, interval: None, explanations: None }
     }
 }
 

@@ -24,8 +24,14 @@ pub struct Settings {
     pub nu: Option<f64>,
     /// The name of a loss.
     pub loss: Option<String>,
+    /// The error past which the Huber loss is linear, in the same units as `epsilon`.
+    pub delta: Option<f64>,
+    /// The quantile that the quantile loss predicts.
+    pub quantile: Option<f64>,
     /// How many neighbours vote.
     pub neighbours: Option<usize>,
+    /// Let each neighbour count in proportion to its kernel value.
+    pub kernel_weighted: bool,
     /// How many landmarks a Nyström model has.
     pub landmarks: Option<usize>,
     /// How they are chosen.

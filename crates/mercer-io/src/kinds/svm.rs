@@ -6,7 +6,9 @@ use mercer_models::svm::Verification;
 use mercer_models::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
 use serde_json::json;
 
-use super::{ClassWeight, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use super::{
+    ClassWeight, Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore,
+};
 use crate::error::{listed, quoted};
 use crate::{Error, Facts, Goal, Labels, Result, Task};
 
@@ -157,11 +159,15 @@ impl Model for SvcModel<usize> {
         Ok(Outputs { scores, probabilities, ..predicted.into() })
     }
 
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::Pairs(self.expansion(), self.labels().len()))
+    }
+
     fn support(&self) -> Option<&[usize]> {
         Some(self.expansion().support())
     }
 
-    fn verify(&self, rows: &Training<'_>) -> Result<Option<Verification>> {
+    fn verify(&self, rows: &Training<'_>, _: &Settings) -> Result<Option<Verification>> {
         let model = self.clone().with_context(rows.ctx.clone());
         Ok(Some(SvcModel::verify(&model, rows.x, &rows.labels()?.codes, rows.weights)?))
     }
@@ -181,6 +187,10 @@ impl Model for SvrModel {
         Ok(Predicted::Values(SvrModel::predict(&model, x)?).into())
     }
 
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::One(self.expansion()))
+    }
+
     fn support(&self) -> Option<&[usize]> {
         Some(self.expansion().support())
     }
@@ -190,7 +200,7 @@ impl Model for SvrModel {
         Vec::from_iter(training.nu.map(|_| ("epsilon", json!(training.epsilon * unit))))
     }
 
-    fn verify(&self, rows: &Training<'_>) -> Result<Option<Verification>> {
+    fn verify(&self, rows: &Training<'_>, _: &Settings) -> Result<Option<Verification>> {
         let model = self.clone().with_context(rows.ctx.clone());
         Ok(Some(SvrModel::verify(&model, rows.x, rows.values()?, rows.weights)?))
     }
@@ -211,11 +221,15 @@ impl Model for OneClassModel {
         Ok(Outputs { scores: Some(scores), ..predicted.into() })
     }
 
+    fn functions(&self) -> Option<Functions<'_>> {
+        Some(Functions::One(self.expansion()))
+    }
+
     fn support(&self) -> Option<&[usize]> {
         Some(self.expansion().support())
     }
 
-    fn verify(&self, rows: &Training<'_>) -> Result<Option<Verification>> {
+    fn verify(&self, rows: &Training<'_>, _: &Settings) -> Result<Option<Verification>> {
         let model = self.clone().with_context(rows.ctx.clone());
         Ok(Some(OneClassModel::verify(&model, rows.x, rows.weights)?))
     }

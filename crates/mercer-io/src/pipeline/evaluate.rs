@@ -61,7 +61,7 @@ impl<'a> Tally<'a> {
 
     fn add(&mut self, dataset: &Dataset, ctx: &Context) -> Result<()> {
         let scores = self.pipeline.classes().len() == 2;
-        let wanted = Wanted { scores, probabilities: true, interval: None };
+        let wanted = Wanted { scores, probabilities: true, ..Wanted::default() };
         for (_, batch) in predict::batches(dataset) {
             let start = Instant::now();
             let outputs =

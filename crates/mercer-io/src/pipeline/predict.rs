@@ -4,20 +4,24 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use mercer_core::{Context, DMatrix};
+use mercer_models::Contribution;
 
 use super::Pipeline;
 use crate::cell::words::inert;
 use crate::file::damaged;
-use crate::kinds::{Outputs, Predicted, Wanted};
+use crate::kinds::{Explanations, Outputs, Predicted, Question, Wanted};
 use crate::{Data, Dataset, Error, Parser, Reader, Result, Surprises};
 
 /// Rows encoded and predicted at once, which bounds the memory for scores and features.
 const BATCH_ROWS: usize = 16_384;
 
+/// The columns for each training row of an explanation.
+const TERM: [&str; 4] = ["row", "coefficient", "kernel", "contribution"];
+
 /// What `mercer predict` writes beside the prediction.
 #[derive(Clone, Debug, Default)]
 pub struct PredictOptions {
-    /// Scores, probabilities and intervals.
+    /// Scores, probabilities, intervals and explanations.
     pub wanted: Wanted,
     /// Columns of the input to copy.
     pub keep: Vec<String>,
@@ -54,6 +58,8 @@ impl Pipeline {
             }
         } else if wanted.interval.is_some() && outputs.interval.is_none() {
             format!("--interval does not apply to this {name} model")
+        } else if wanted.explain.is_some() && outputs.explanations.is_none() {
+            format!("--explain does not apply to this {name} model")
         } else {
             return Ok(outputs);
         };
@@ -119,7 +125,26 @@ impl Pipeline {
         outputs.interval.iter_mut().flatten().for_each(|end| *end = target.decode(*end));
         outputs.scores = outputs.scores.filter(|_| wanted.scores);
         outputs.probabilities = outputs.probabilities.filter(|_| wanted.probabilities);
+        if let Some(count) = wanted.explain {
+            let (predicted, target) = (&outputs.predicted, target.affine());
+            outputs.explanations =
+                self.explain(&Question { x: &x, predicted, count, target, ctx })?;
+        }
         Ok(outputs)
+    }
+
+    /// The model's explanations, with its rows numbered as the training file's.
+    fn explain(&self, question: &Question<'_>) -> Result<Option<Explanations>> {
+        mercer_core::require::that("--explain", question.count, question.count > 0, "at least 1")?;
+        let Some(mut explanations) = self.model.explanations(question)? else { return Ok(None) };
+        if explanations.rivals.iter().flatten().max() >= Some(&self.classes().len()) {
+            return Err(damaged("it has more classes than labels"));
+        }
+        if let Some(origin) = &self.origin {
+            let parts = explanations.sums.iter_mut().flat_map(|sum| &mut sum.contributions);
+            parts.for_each(|part| part.row = origin.position(part.row));
+        }
+        Ok(Some(explanations))
     }
 }
 
@@ -167,6 +192,7 @@ impl<'a> Sheet<'a> {
                 Predicted::Components(matrix) => self.write_row(matrix, at)?,
             }
             extras.into_iter().flatten().try_for_each(|matrix| self.write_row(matrix, at))?;
+            outputs.explanations.iter().try_for_each(|all| self.write_explanation(all, at))?;
             self.csv.write_record(None::<&str>).map_err(cause)?;
         }
         Ok(())
@@ -188,7 +214,27 @@ impl<'a> Sheet<'a> {
         }
         names.extend(outputs.probabilities.iter().flat_map(|_| per_class("p")));
         names.extend(outputs.interval.iter().flat_map(|_| ["lower".into(), "upper".into()]));
+        if let Some(Explanations { width, rivals, .. }) = &outputs.explanations {
+            names.extend(rivals.iter().map(|_| "versus".into()));
+            names.extend((1..=*width).flat_map(|k| TERM.map(|name| format!("{name}_{k}"))));
+            names.extend(["rest".into(), "intercept".into()]);
+        }
         names
+    }
+
+    fn write_explanation(&mut self, all: &Explanations, row: usize) -> io::Result<()> {
+        if let Some(rivals) = &all.rivals {
+            self.csv.write_field(&*inert(&self.classes[rivals[row]])).map_err(cause)?;
+        }
+        let sum = &all.sums[row];
+        for &Contribution { row, coefficient, kernel, amount } in &sum.contributions {
+            self.csv.write_field(row.to_string()).map_err(cause)?;
+            [coefficient, kernel, amount].into_iter().try_for_each(|it| self.write_number(it))?;
+        }
+        for _ in TERM.len() * sum.contributions.len()..TERM.len() * all.width {
+            self.csv.write_field("").map_err(cause)?;
+        }
+        [sum.rest, sum.intercept].into_iter().try_for_each(|it| self.write_number(it))
     }
 
     fn write_row(&mut self, matrix: &DMatrix<f64>, row: usize) -> io::Result<()> {

@@ -37,7 +37,7 @@ impl Pipeline {
         }
         let examples = self.preprocessor.examples(&dataset, ctx)?;
         let training = examples.training(&self.preprocessor, self.model.kernel(), origin.seed, ctx);
-        self.model.verify(&training)?.ok_or_else(|| {
+        self.model.verify(&training, &self.settings)?.ok_or_else(|| {
             Error::Usage(format!("this {} model has no certificate to verify", self.kind.name))
         })
     }

@@ -3,7 +3,7 @@
 mod models;
 mod search;
 
-use mercer_core::{Context, Gram, Result, require};
+use mercer_core::{Context, Error, Gram, Result, require};
 use mercer_gram::{Basis, Data, Domain, Vectors};
 
 pub use self::models::{KnnClassifier, KnnModel};
@@ -141,20 +141,24 @@ impl<K: Domain> Knn<K> {
     }
 }
 
-impl Neighbourhood {
+impl<B: Basis> Neighbourhood<B> {
     /// A neighbourhood from what its accessors returned.
     pub fn from_parts(
-        basis: Vectors,
+        basis: B,
         support: Vec<usize>,
         weights: Vec<f64>,
+        diagonal: Option<Vec<f64>>,
         rule: NeighbourRule,
     ) -> Result<Self> {
-        let diagonal = || basis.cross(basis.samples(), &Context::default())?.diagonal();
-        Self::new(basis.clone(), support, weights, rule, diagonal)
+        let checked = || {
+            let diagonal =
+                diagonal.map_or_else(|| basis.own_gram(&Context::default())?.diagonal(), Ok)?;
+            require::one_per_row("diagonal values", diagonal.len(), basis.len())?;
+            Error::unless_finite(&diagonal).map(|()| diagonal)
+        };
+        Self::new(basis.clone(), support, weights, rule, checked)
     }
-}
 
-impl<B: Basis> Neighbourhood<B> {
     fn new(
         basis: B,
         support: Vec<usize>,
@@ -192,6 +196,14 @@ impl<B: Basis> Neighbourhood<B> {
     /// The weight of each row of the basis.
     pub fn weights(&self) -> &[f64] {
         &self.weights
+    }
+
+    /// k(xᵢ, xᵢ) for each row of the basis, if the search needs it.
+    pub fn diagonal(&self) -> Option<&[f64]> {
+        match &self.measure {
+            Measure::Separations(_) => None,
+            Measure::Diagonal(diagonal) => Some(diagonal),
+        }
     }
 
     /// How the neighbours are asked.

@@ -92,12 +92,15 @@ impl<L: Label, B: Basis> KnnClassifier<L, B> {
     /// For two classes, one column: the larger label's share less the smaller's. For more, the
     /// [`probabilities`](Self::probabilities).
     pub fn scores(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
-        let shares = self.probabilities(x)?;
-        Ok(if self.labels.len() == 2 {
-            shares.columns(1, 1) - shares.columns(0, 1)
-        } else {
-            shares
-        })
+        Ok(self.scores_of(&self.probabilities(x)?))
+    }
+
+    /// The [`scores`](Self::scores) that go with these [`probabilities`](Self::probabilities).
+    pub fn scores_of(&self, shares: &DMatrix<f64>) -> DMatrix<f64> {
+        match shares.ncols() {
+            2 => shares.columns(1, 1) - shares.columns(0, 1),
+            _ => shares.clone(),
+        }
     }
 
     /// Each prediction's score as its `count` nearest neighbours. A coefficient is a share of the say,

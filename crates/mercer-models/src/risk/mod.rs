@@ -13,6 +13,7 @@ pub use self::primal::{Primal, PrimalClassifier, PrimalModel};
 pub use self::representer::{Representer, RepresenterClassifier, RepresenterModel};
 use crate::Label;
 use crate::input::{self, Classes};
+use crate::penalised::pick;
 use crate::svm::class_pairs;
 
 /// The settings that the twins share.
@@ -30,6 +31,15 @@ struct Part {
     rows: Vec<usize>,
     targets: Vec<f64>,
     weights: Vec<f64>,
+}
+
+/// The makings of a [`Part`] for each of the [`class_pairs`].
+struct Pairs {
+    /// The rows of each class that have weight.
+    members: Vec<Vec<usize>>,
+    weights: Vec<f64>,
+    /// For the earlier class of a pair, and for the later.
+    targets: [f64; 2],
 }
 
 /// The scores s = (f − middle)/unit, which are ±1 at a loss's two class targets.
@@ -92,30 +102,34 @@ impl Part {
     fn of_numbers(count: usize, targets: &[f64], weights: Option<&[f64]>) -> Result<Self> {
         let weights = input::weights(weights, count)?;
         input::targets(targets, count)?;
-        Ok(Self::new(input::weighted_rows(&weights), |row| targets[row], &weights))
+        let rows = input::weighted_rows(&weights);
+        Ok(Self { targets: pick(targets, &rows), weights: pick(&weights, &rows), rows })
     }
+}
 
-    /// The labels, and the makings of a part for each of their [`class_pairs`].
-    fn of_labels<L: Label>(
+impl Pairs {
+    /// The distinct labels, rising, and their pairs.
+    fn new<L: Label>(
         count: usize,
         labels: &[L],
         weights: Option<&[f64]>,
         loss: &dyn ConvexLoss,
-    ) -> Result<(Vec<L>, impl Fn((usize, usize)) -> Self + Sync + use<L>)> {
+    ) -> Result<(Vec<L>, Self)> {
         let weights = input::weights(weights, count)?.into_owned();
         let classes = Classes::new(labels, &weights)?;
-        let (members, targets) = (classes.members(&weights), class_targets(loss));
-        let Classes { labels, of_row } = classes;
-        let of_pair = move |(a, b): (usize, usize)| {
-            let target = |row: usize| targets[usize::from(of_row[row] == Some(b))];
-            Self::new([&members[a][..], &members[b]].concat(), target, &weights)
-        };
-        Ok((labels, of_pair))
+        let pairs =
+            Self { members: classes.members(&weights), weights, targets: class_targets(loss) };
+        Ok((classes.labels, pairs))
     }
 
-    fn new(rows: Vec<usize>, target: impl Fn(usize) -> f64, weights: &[f64]) -> Self {
-        let targets = rows.iter().map(|&row| target(row)).collect();
-        Self { targets, weights: rows.iter().map(|&row| weights[row]).collect(), rows }
+    fn part(&self, (a, b): (usize, usize)) -> Part {
+        let ([low, high], a, b) = (self.targets, &self.members[a][..], &self.members[b][..]);
+        let (rows, targets) = ([a, b].concat(), [vec![low; a.len()], vec![high; b.len()]].concat());
+        Part { targets, weights: pick(&self.weights, &rows), rows }
+    }
+
+    fn parts(&self) -> impl Iterator<Item = Part> {
+        class_pairs(self.members.len()).map(|pair| self.part(pair))
     }
 }
 
@@ -137,11 +151,6 @@ impl Margins {
 /// A loss for numbers classifies by regressing on ±1.
 fn class_targets(loss: &dyn ConvexLoss) -> [f64; 2] {
     loss.class_targets().unwrap_or([-1.0, 1.0])
-}
-
-/// Each of the [`class_pairs`] with the number of its output.
-fn outputs(classes: usize) -> impl Iterator<Item = (usize, (usize, usize))> {
-    class_pairs(classes).enumerate()
 }
 
 fn merged(reports: impl IntoIterator<Item = Report>) -> Result<Report> {

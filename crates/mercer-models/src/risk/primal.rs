@@ -5,7 +5,7 @@ use mercer_features::FeatureMap;
 use mercer_solvers::{ConvexLoss, Loss, Minimum, primal};
 
 use super::linear::Mapped;
-use super::{LinearFunction, Margins, Options, Part, merged, outputs, risk_setters};
+use super::{LinearFunction, Margins, Options, Pairs, Part, merged, risk_setters};
 use crate::{Label, votes};
 
 /// Minimises Σ weight × ℓ(y, ⟨w, φ(x)⟩ + b) + λ‖w‖² over the weights of a [`FeatureMap`]: the twin of
@@ -68,9 +68,8 @@ impl<M: FeatureMap + Clone, C: ConvexLoss> Primal<M, C> {
         weights: Option<&[f64]>,
     ) -> Result<PrimalClassifier<L, M>> {
         let x = x.to_samples()?;
-        let (labels, part_of) = Part::of_labels(x.nrows(), labels, weights, &self.loss)?;
-        let mut parts = outputs(labels.len()).map(|(_, pair)| part_of(pair));
-        let pairs = self.fit_parts(&x, &mut parts, Margins::of(&self.loss))?;
+        let (labels, pairs) = Pairs::new(x.nrows(), labels, weights, &self.loss)?;
+        let pairs = self.fit_parts(&x, &mut pairs.parts(), Margins::of(&self.loss))?;
         Ok(PrimalClassifier { labels, pairs })
     }
 

@@ -6,8 +6,9 @@ use mercer_core::{Certificate, Context, DMatrix, Error, Gram, Report, Result, Te
 use mercer_gram::{Basis, Data, Domain, Vectors, threads};
 use mercer_solvers::{ConvexLoss, Loss, Minimum, representer};
 
-use super::{Margins, Options, Part, merged, outputs, risk_setters};
+use super::{Margins, Options, Pairs, Part, merged, risk_setters};
 use crate::penalised::fitted_accessors;
+use crate::svm::class_pairs;
 use crate::{Coefficients, Expansion, Label, input, votes};
 
 /// Minimises Σ weight × ℓ(y, f(x)) + λ‖f‖² over the kernel's functions, to a certified tolerance.
@@ -40,7 +41,7 @@ pub struct RepresenterModel<B = Vectors> {
 }
 
 /// What [`Representer::fit_labels`] gives. Its expansion has an output for each of the
-/// [`class_pairs`](crate::svm::class_pairs), positive for the later class.
+/// [`class_pairs`], positive for the later class.
 #[derive(Clone, Debug)]
 pub struct RepresenterClassifier<L, B = Vectors> {
     labels: Vec<L>,
@@ -100,21 +101,14 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
         weights: Option<&[f64]>,
     ) -> Result<RepresenterClassifier<L, K::Basis>> {
         let (rows, Self { kernel, loss, options, start }) = (x.rows()?, self);
-        let (labels, part_of) = Part::of_labels(K::Basis::count(&rows), labels, weights, loss)?;
-        let (coefficients, report) = solve_pairs(
-            &*self.gram(&rows)?,
-            loss,
-            options,
-            labels.len(),
-            &part_of,
-            start.as_deref(),
-        )?;
+        let (labels, pairs) = Pairs::new(K::Basis::count(&rows), labels, weights, loss)?;
+        let (coefficients, report) =
+            solve_pairs(&*self.gram(&rows)?, loss, options, &pairs, start.as_deref())?;
         let expansion = Expansion::fitted(kernel, &rows, coefficients, &options.context)?;
         RepresenterClassifier::from_parts(labels, expansion, report)
     }
 
-    /// Recomputes, by the plain route, how far `model` is from the minimum of these settings on this
-    /// data.
+    /// Recomputes from scratch how far `model` is from the minimum of these settings on this data.
     pub fn certify(
         &self,
         model: &RepresenterModel<K::Basis>,
@@ -136,13 +130,11 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
         weights: Option<&[f64]>,
     ) -> Result<Certificate> {
         let rows = x.rows()?;
-        let (labels, part_of) =
-            Part::of_labels(K::Basis::count(&rows), labels, weights, &self.loss)?;
+        let (labels, pairs) = Pairs::new(K::Basis::count(&rows), labels, weights, &self.loss)?;
         if labels != model.labels {
             return Err(not_its_data());
         }
-        let mut parts = outputs(labels.len()).map(|(_, pair)| part_of(pair));
-        self.certify_parts(&model.expansion, &rows, &mut parts, Margins::of(&self.loss))
+        self.certify_parts(&model.expansion, &rows, &mut pairs.parts(), Margins::of(&self.loss))
     }
 
     fn certify_parts(
@@ -161,14 +153,14 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
                 recall(&fitted, output, &part, margins).ok_or_else(not_its_data)?;
             let (gram, risk) =
                 (gram.restrict(&part.rows, &part.rows), self.options.risk(&self.loss, &part));
-            let (certificate, plain) =
+            let (certificate, found) =
                 representer::certify(&*gram, &risk, alpha, intercept, context)?;
             // The certificate is of α on these rows, which is the model only if they are its rows.
-            let size = plain.iter().fold(0.0, |size, f| f.abs().max(size));
+            let size = found.iter().fold(0.0, |size, f| f.abs().max(size));
             let agrees = |(&row, f): (&usize, &f64)| {
                 (margins.middle + margins.unit * scores[(row, output)] - f).abs() <= 1e-6 * size
             };
-            if !part.rows.iter().zip(&plain).all(agrees) {
+            if !part.rows.iter().zip(&found).all(agrees) {
                 return Err(not_its_data());
             }
             total = total.merge(certificate);
@@ -200,7 +192,7 @@ impl<L: Label, B: Basis> RepresenterClassifier<L, B> {
     /// A model from what its accessors returned.
     pub fn from_parts(labels: Vec<L>, expansion: Expansion<B>, report: Report) -> Result<Self> {
         input::check_labels(&labels)?;
-        expansion.require_outputs(outputs(labels.len()).count())?;
+        expansion.require_outputs(class_pairs(labels.len()).count())?;
         Ok(Self { labels, expansion, report })
     }
 
@@ -239,25 +231,25 @@ fn solve_pairs(
     gram: &dyn Gram,
     loss: &dyn ConvexLoss,
     options: &Options,
-    classes: usize,
-    part_of: &(dyn Fn((usize, usize)) -> Part + Sync),
+    pairs: &Pairs,
     start: Option<&Coefficients>,
 ) -> Result<(Coefficients, Report)> {
-    let (context, margins) = (&options.context, Margins::of(loss));
+    let (context, margins, classes) = (&options.context, Margins::of(loss), pairs.members.len());
     let inner = if classes == 2 { context.clone() } else { context.quiet() };
     // A large pair may take the whole memory budget, and is parallel inside.
     let is_large = gram.nrows() > 1000 * classes;
     let work = if is_large { 0 } else { gram.nrows().pow(2).saturating_mul(gram.cost()) };
-    let count = outputs(classes).count();
-    let solved = threads::map(context, work, outputs(classes), |(output, pair)| {
-        context.progress("solving", output as f64 / count as f64)?;
-        let part = part_of(pair);
-        let start = start.and_then(|start| recall(start, output, &part, margins));
-        let minimum = margins.scores_of(solve(gram, loss, options, &part, start, &inner)?);
-        let mut terms = Term::of_vector(part.rows.into_iter().zip(minimum.coefficients));
-        terms.iter_mut().for_each(|term| term.output = output);
-        Ok(((terms, minimum.intercept), minimum.report))
-    })?;
+    let count = class_pairs(classes).count();
+    let solved =
+        threads::map(context, work, class_pairs(classes).enumerate(), |(output, pair)| {
+            context.progress("solving", output as f64 / count as f64)?;
+            let part = pairs.part(pair);
+            let start = start.and_then(|start| recall(start, output, &part, margins));
+            let minimum = margins.scores_of(solve(gram, loss, options, &part, start, &inner)?);
+            let mut terms = Term::of_vector(part.rows.into_iter().zip(minimum.coefficients));
+            terms.iter_mut().for_each(|term| term.output = output);
+            Ok(((terms, minimum.intercept), minimum.report))
+        })?;
     let ((terms, intercepts), reports): ((Vec<_>, _), Vec<_>) = solved.into_iter().unzip();
     Ok((Coefficients { terms: terms.concat(), intercepts }, merged(reports)?))
 }

@@ -141,7 +141,7 @@ fn direction(
     let targets =
         DMatrix::from_fn(curved.len(), 1, |i, _| targets[curved[i]] - first.inner[curved[i]]);
     let unsolved: f64 = weights.iter().zip(&targets).map(|(weight, t)| weight * t * t).sum();
-    let tolerance = (error / unsolved).sqrt().max(FINEST).min(0.1);
+    let tolerance = if unsolved > 0.0 { (error / unsolved).sqrt().clamp(FINEST, 0.1) } else { 0.1 };
     let (lambda, intercept) = (risk.lambda, risk.intercept);
     let rest = ridge::solve(
         &*task.gram.restrict(&curved, &curved),
