@@ -13,7 +13,8 @@ use crate::terminal;
 const EXAMPLES: &str = "\
 Examples:
   mercer convert heart.mercer heart.model --to libsvm
-  svm-scale -r heart.model.range test.svm > scaled.svm && svm-predict scaled.svm heart.model out.txt
+  svm-scale -r heart.model.range test.svm > scaled.svm
+  svm-predict scaled.svm heart.model out.txt
 
   mercer convert heart.model heart.mercer --to mercer --range heart.range";
 
@@ -46,6 +47,9 @@ enum Format {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        if is_dash(&self.output) {
+            return Err(Error::Usage("OUT must name a file".into()));
+        }
         check_output(&self.output, &[&self.input, self.range.as_ref().unwrap_or(&self.input)])?;
         terminal::notes(&match self.to {
             Format::Libsvm => self.export()?,

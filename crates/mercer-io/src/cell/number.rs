@@ -42,8 +42,10 @@ impl Written {
             return None;
         }
         let cell = words::compatible(cell);
+        // Accounts write a debit as `(12)` or `12-`.
         let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let (minus, rest) = sign(bracketed.unwrap_or(&cell));
+        let debit = bracketed.or(cell.strip_suffix('-'));
+        let (minus, rest) = sign(debit.unwrap_or(&cell));
         let (currency, rest) =
             rest.split_at(rest.len() - rest.trim_start_matches(CURRENCIES).len());
         let (late_minus, rest) =
@@ -55,7 +57,7 @@ impl Written {
             return None;
         }
         let exponent = exponent.saturating_sub(if unit == "%" { 2 } else { 0 });
-        let is_negative = minus || late_minus || bracketed.is_some();
+        let is_negative = minus || late_minus || debit.is_some();
         let value = |mark| {
             let size = magnitude(digits.trim_end(), mark, exponent)?;
             Some(if is_negative { -size } else { size })

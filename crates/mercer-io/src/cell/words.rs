@@ -16,9 +16,11 @@ pub(crate) fn label_key(label: &str) -> String {
     single_spaced(&label.nfc().collect::<String>())
 }
 
-/// What a column is known by. NumPy writes its header as a comment, so a leading `# ` is not part.
+/// What a column is known by: `body_mass`, `bodyMass` and `Body Mass` are one. NumPy writes its
+/// header as a comment, so a leading `# ` is not part.
 pub(crate) fn name_key(name: &str) -> String {
-    single_spaced(&compatible(name.strip_prefix("# ").unwrap_or(name))).to_lowercase()
+    let name = compatible(name.strip_prefix("# ").unwrap_or(name));
+    name.replace(|c: char| c.is_whitespace() || c == '_', "").to_lowercase()
 }
 
 /// What a category is known by: `Male`, `male.` and ` MALE` are one, and so are `7` and `7.0`.
@@ -37,8 +39,8 @@ fn single_spaced(text: &str) -> String {
 /// The text, behind an apostrophe if a spreadsheet would run it as a formula. Numbers such as `-1`
 /// and `+1`, and a sign on its own, are left alone.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let could_run =
-        text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !matches!(text, "+" | "-");
+    let openers = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '\t', '\r', '\n'];
+    let could_run = text.starts_with(openers) && !matches!(text, "+" | "-");
     let is_number = || {
         number::plain(text).is_some_and(f64::is_finite)
             || Written::new(text).is_some_and(|it| !it.unit.contains(char::is_alphabetic))

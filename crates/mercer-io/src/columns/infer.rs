@@ -128,7 +128,11 @@ fn feature(data: &Data, column: usize, options: &ColumnOptions) -> Reading {
     let values = || data.cells(column).filter(|cell| !options.gaps.in_text(cell));
     let is_whole = |cell: &&str| number::plain(cell).is_some_and(|value| value.fract() == 0.0);
     match kind(&cells) {
-        Reading::Category => text(values()),
+        Reading::Category => match text(values()) {
+            // Such as weights in several units: an error says more than dropping them would.
+            Reading::Dropped(Reason::Identifier) if are_measurements(&cells) => as_number(&cells),
+            reading => reading,
+        },
         // Numbers can name things too, but only the heading tells them from a measurement.
         Reading::Number { .. } if names_an_id(name) && cells.iter().all(is_whole) => text(values()),
         Reading::Number { .. } if names_a_counter(name) && counts_rows(values()) => {
@@ -172,6 +176,12 @@ fn kind(cells: &[&str]) -> Reading {
     } else {
         Reading::Category
     }
+}
+
+/// Whether most cells are numbers, and some have a fraction or a space before a unit.
+fn are_measurements(cells: &[&str]) -> bool {
+    let numbers = || cells.iter().filter(|cell| unit_of(cell).is_some());
+    2 * numbers().count() > cells.len() && numbers().any(|cell| cell.contains(['.', ',', ' ']))
 }
 
 fn as_number(cells: &[&str]) -> Reading {

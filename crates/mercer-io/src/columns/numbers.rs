@@ -1,8 +1,8 @@
 //! Reading columns of numbers and dates, whose spelling the file as a whole settles.
 //!
 //! `1,234` and `01/02/2024` each have two readings. The user's option decides; then any cell of
-//! the same column that has only one reading; then the other columns; then the training file.
-//! Failing all of those it is an error.
+//! the same column that has only one reading; then the other columns; then, if they show nothing,
+//! the training file. Failing all of those it is an error.
 
 use foldhash::HashMap;
 
@@ -92,9 +92,9 @@ impl Numbers {
             .map(|cell| *parsed.entry(cell).or_insert_with(|| Dated::new(cell)))
             .collect();
         let is_in_doubt = cells.iter().flatten().any(|date| date.certain_value().is_none());
-        let order = self.dates.settle(column, || {
+        let order = self.dates.settle(column, |trained| {
             let own = || cells.iter().flatten().find_map(|date| date.shows());
-            let others = || shown(data, |cell| Dated::new(cell)?.shows());
+            let others = || shown(data, |cell| Dated::new(cell)?.shows(), trained);
             is_in_doubt.then(|| data.heading.options.dates.or_else(own).or_else(others))?
         });
         let value = |(row, date): (usize, Option<Dated>)| {
@@ -120,16 +120,18 @@ impl Numbers {
     ) -> Option<Decimal> {
         let shows = |cell: &str| cell.contains(['.', ',']).then(|| Written::new(cell)?.shows())?;
         let heading = &data.heading;
-        self.decimal.settle(column, || {
-            // A workbook's numeric cells always come with a point, whatever its text cells use.
-            let others = || match heading.format {
-                Format::Csv => *file_mark.get_or_insert_with(|| shown(data, shows)),
-                _ => None,
-            };
+        let (given, own) = (heading.options.decimal, || data.cells(column).find_map(shows));
+        self.decimal.settle(column, |trained| {
+            if heading.format == Format::Xlsx {
+                // Its numeric cells always show a point, so only a comma tells of its text cells.
+                let comma = |cell: &str| shows(cell).filter(|&mark| mark == Decimal::Comma);
+                let others = || *file_mark.get_or_insert_with(|| shown(data, comma, None));
+                return own().or(given).or_else(others).or(Some(Decimal::Point));
+            }
             // Where commas are decimal marks, they are not also put between cells.
-            let habit = matches!(heading.delimiter, None | Some(b',')).then_some(Decimal::Point);
-            let own = || data.cells(column).find_map(shows);
-            heading.options.decimal.or_else(own).or_else(others).or(habit)
+            let habit = (heading.delimiter == Some(b',')).then_some(Decimal::Point);
+            let others = || *file_mark.get_or_insert_with(|| shown(data, shows, habit.or(trained)));
+            given.or_else(own).or_else(others).or(habit)
         })
     }
 }
@@ -140,17 +142,23 @@ impl<T: Copy + PartialEq> Convention<T> {
         unanimous(self.settled.values().copied())
     }
 
-    fn settle(&mut self, column: usize, evidence: impl FnOnce() -> Option<T>) -> Option<T> {
-        let choice = self.settled.get(&column).copied().or_else(evidence);
+    /// `decide` is given the training file's choice.
+    fn settle(&mut self, column: usize, decide: impl FnOnce(Option<T>) -> Option<T>) -> Option<T> {
+        let choice = self.settled.get(&column).copied().or_else(|| decide(self.trained));
         self.settled.extend(choice.map(|choice| (column, choice)));
-        choice.or(self.trained)
+        choice
     }
 }
 
-/// What the file's columns show, if those that show anything agree.
-fn shown<T: Copy + PartialEq>(data: &Data, shows: impl Fn(&str) -> Option<T>) -> Option<T> {
+/// What the file's columns show if they agree, or `otherwise` if none shows anything.
+fn shown<T: Copy + PartialEq>(
+    data: &Data,
+    shows: impl Fn(&str) -> Option<T>,
+    otherwise: Option<T>,
+) -> Option<T> {
     let of_column = |column| data.cells(column).take(SEARCHED_ROWS).find_map(&shows);
-    unanimous((0..data.names().len()).filter_map(of_column))
+    let mut votes = (0..data.names().len()).filter_map(of_column).peekable();
+    if votes.peek().is_some() { unanimous(votes) } else { otherwise }
 }
 
 fn unanimous<T: Copy + PartialEq>(mut votes: impl Iterator<Item = T>) -> Option<T> {

@@ -25,6 +25,9 @@ use crate::{Encoder, Goal, Pipeline, Place, Preprocessor, Result, TargetCoding, 
 pub fn import(model: (&str, &str), range: Option<(&str, &str)>) -> Result<(Pipeline, Vec<String>)> {
     let (file, mut lines) = (Place::file(model.0), text::lines(model));
     let header = Header::read(model.0, &mut lines)?;
+    if !model.1.ends_with('\n') {
+        return Err(file.error("its last line has no end, so it may have been cut short"));
+    }
     let (kind, task) = kind_of(&header)?;
     let classes = if task == Task::Classify { Some(Classes::read(&header)?) } else { None };
     let width = classes.as_ref().map_or(1, |classes| classes.sizes.len() - 1);

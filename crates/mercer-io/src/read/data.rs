@@ -166,7 +166,7 @@ impl Data {
             _ if looks_like_data && !self.heading.options.no_header => {
                 format!("{wanted}; the header has {found} (if that is data, give --no-header)")
             }
-            _ => format!("{wanted}; the header has {found}"),
+            _ => [&[format!("{wanted}; the header has {found}")], self.notes()].concat().join("; "),
         })
     }
 }

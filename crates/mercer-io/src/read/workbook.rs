@@ -102,14 +102,14 @@ fn write_cell(value: &DataRef<'_>, text: &mut String) -> std::fmt::Result {
     match value {
         DataRef::Empty => Ok(()),
         DataRef::Int(number) => write!(text, "{number}"),
-        DataRef::Float(number) => write!(text, "{number}"),
+        DataRef::Float(number) => write_number(*number, text),
         DataRef::Bool(truth) => text.write_str(if *truth { "TRUE" } else { "FALSE" }),
         DataRef::Error(error) => write!(text, "{error}"),
         DataRef::SharedString(string) => text.write_str(string),
         DataRef::String(string) | DataRef::DateTimeIso(string) | DataRef::DurationIso(string) => {
             text.write_str(string)
         }
-        DataRef::DateTime(span) if span.is_duration() => write!(text, "{}", span.as_f64()),
+        DataRef::DateTime(span) if span.is_duration() => write_number(span.as_f64(), text),
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
             let date = format!("{year:04}-{month:02}-{day:02}");
@@ -122,6 +122,13 @@ fn write_cell(value: &DataRef<'_>, text: &mut String) -> std::fmt::Result {
             }
         }
     }
+}
+
+/// A fourth decimal keeps 3.875 from being taken for the thousands of a text cell.
+fn write_number(number: f64, text: &mut String) -> std::fmt::Result {
+    let written = number.to_string();
+    let looks_grouped = written.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3);
+    write!(text, "{written}{}", if looks_grouped { "0" } else { "" })
 }
 
 fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {
