@@ -92,6 +92,27 @@ impl Folder {
         assert_eq!(outcome.status, Some(0), "mercer {arguments}\n{}", outcome.stderr);
         outcome
     }
+
+    /// Runs lines of `bash`, with `mercer` on the path. Each must succeed.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> Outcome {
+        let binaries = Path::new(MERCER).parent().unwrap().display();
+        let mut bash = Command::new("bash");
+        bash.args(["-euo", "pipefail", "-c", script]).current_dir(self.0.path());
+        bash.env("PATH", format!("{binaries}:{}", std::env::var("PATH").unwrap()));
+        let outcome = Outcome::from(bash.output().unwrap());
+        assert_eq!(outcome.status, Some(0), "{script}\n{}", outcome.stderr);
+        outcome
+    }
+
+    /// The names of the files in it, sorted.
+    pub fn files(&self) -> Vec<String> {
+        let name = |file: fs::DirEntry| file.file_name().into_string().unwrap();
+        let mut names = Vec::from_iter(fs::read_dir(&self.0).unwrap().map(|it| name(it.unwrap())));
+        names.sort_unstable();
+        names
+    }
 }
 
 impl From<Output> for Outcome {

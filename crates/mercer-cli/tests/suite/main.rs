@@ -1,5 +1,11 @@
 //! The `mercer` binary, run as a user runs it.
 #![cfg(test)]
 
+#[cfg(unix)]
+mod conduct;
+mod convert;
 mod hard_cases;
 mod harness;
+#[cfg(feature = "libsvm-tools")]
+mod libsvm_tools;
+mod plot;

@@ -1,0 +1,11 @@
+//! Files in and out, through the public interface.
+#![cfg(test)]
+
+mod columns;
+mod limits;
+mod metrics;
+mod model_file;
+mod mutations;
+mod reading;
+mod saved_tables;
+mod workbooks;
