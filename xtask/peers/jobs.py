@@ -12,7 +12,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import clone, is_regressor
+from sklearn.gaussian_process import GaussianProcessRegressor, kernels
+from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import pairwise, root_mean_squared_error
+from sklearn.pipeline import make_pipeline
 from sklearn.utils import all_estimators
 
 from peers.run import Attempt, Data, Run
@@ -74,6 +77,28 @@ def call(
         result = run.time(stage, lambda: function(run.data.train.x))
         if score:
             run.score("value", score(result))
+
+    return only(SKLEARN, work)
+
+
+def on_landmarks(count: int, gamma: float, estimator: Any) -> Job:
+    """A linear estimator on the Nyström features of an RBF kernel."""
+    steps = make_pipeline(Nystroem(gamma=gamma, n_components=count, random_state=0), estimator)
+    return only(SKLEARN, partial(fit_and_predict, steps, np.float64, False))
+
+
+def gaussian() -> Job:
+    """A Gaussian process that learns its amplitude, its RBF kernel's length and its noise."""
+
+    def work(run: Run) -> None:
+        train, query = run.data.train, run.data.test.x
+        kernel = kernels.ConstantKernel() * kernels.RBF() + kernels.WhiteKernel()
+        process = GaussianProcessRegressor(kernel, normalize_y=True)
+        run.time("fit", lambda: process.fit(train.x, train.y))
+        run.time("predict", lambda: process.predict(query, return_std=True))
+        # Its likelihood is that of the standardised targets.
+        stretch = len(train.y) * np.log(train.y.std())
+        run.score("likelihood", process.log_marginal_likelihood_value_ - stretch)
 
     return only(SKLEARN, work)
 

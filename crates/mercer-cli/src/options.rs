@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mercer::Context;
-use mercer::io::{DateOrder, Decimal, Format, Pipeline, ReadOptions, Reader, Result, file};
+use mercer::io::{
+    DateOrder, Decimal, Format, Pipeline, ReadOptions, Reader, Rereadable, Result, file,
+};
 
 use crate::terminal::Bar;
 
@@ -88,14 +90,23 @@ impl ModelFile {
 
 impl DataFile {
     pub fn open(&self, ctx: &Context) -> Result<Reader> {
+        match is_dash(&self.path) {
+            true => Reader::new("stdin", stdin(), &self.options(), ctx),
+            false => Reader::open(&self.path, &self.options(), ctx),
+        }
+    }
+
+    pub fn rereadable(&self) -> Result<Rereadable> {
+        match is_dash(&self.path) {
+            true => Rereadable::new("stdin", stdin(), &self.options()),
+            false => Rereadable::open(&self.path, &self.options()),
+        }
+    }
+
+    fn options(&self) -> ReadOptions {
         let Self { format, delimiter, skip, no_header, decimal, dates, .. } = *self;
         let (encoding, sheet) = (self.encoding.clone(), self.sheet.clone());
-        let options =
-            ReadOptions { format, encoding, delimiter, skip, no_header, sheet, decimal, dates };
-        match is_dash(&self.path) {
-            true => Reader::new("stdin", stdin(), &options, ctx),
-            false => Reader::open(&self.path, &options, ctx),
-        }
+        ReadOptions { format, encoding, delimiter, skip, no_header, sheet, decimal, dates }
     }
 }
 

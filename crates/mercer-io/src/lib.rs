@@ -48,4 +48,4 @@ pub use pipeline::{
     ClassScores, Confusion, Evaluation, Facts, Fit, FitOptions, Metrics, Origin, Pipeline,
     PredictOptions, verification_facts,
 };
-pub use read::{Data, Format, ReadOptions, Reader};
+pub use read::{Data, Format, ReadOptions, Reader, Rereadable};

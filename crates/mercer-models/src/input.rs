@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt::Debug;
 
-use mercer_core::{Error, Result, require};
+use mercer_core::{DMatrix, Error, Result, require};
 use mercer_kernels::Properties;
 
 /// More classes than this are refused: such a target is a number or a name, not a label.
@@ -130,6 +130,14 @@ pub fn check_labels<L: Label>(labels: &[L]) -> Result<()> {
             "a classifier needs 2 to {MAX_CLASSES} distinct labels in rising order"
         )))
     }
+}
+
+/// Targets for regressing on classes: +1 in the column of a row's class, and −1 in the others. Two
+/// classes share the column of the second.
+pub fn signs(class_of_row: &[usize], classes: usize) -> DMatrix<f64> {
+    let first = usize::from(classes == 2);
+    let sign = |row: usize, output| if class_of_row[row] == first + output { 1.0 } else { -1.0 };
+    DMatrix::from_fn(class_of_row.len(), classes - first, sign)
 }
 
 /// The position of the first of the largest values.

@@ -5,7 +5,7 @@ use mercer_kernels::Linear;
 use mercer_solvers::landmark::Span;
 use mercer_solvers::linalg::{PivotedCholesky, Pivoting};
 use rand::SeedableRng;
-use rand::seq::IndexedRandom;
+use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 
 use crate::{Coefficients, input};
@@ -67,34 +67,51 @@ impl Landmarks {
         Ok(Chosen { rows: span.kept().iter().map(|&at| rows[at]).collect(), span })
     }
 
-    fn positions(&self, gram: &dyn Gram, weights: &[f64], ctx: &Context) -> Result<Vec<usize>> {
+    /// The rows that the choice looks at, among `rows` that all have weight. Choosing among those
+    /// alone gives the same landmarks, so a large file need not be in memory.
+    pub fn candidates(&self, rows: usize) -> Result<Vec<usize>> {
         let at_least_one =
             |count: usize| require::that("landmarks", count, count > 0, "at least 1");
         match *self {
-            Self::Uniform { count, seed } => Ok(sample(weights, at_least_one(count)?, seed)),
+            Self::Uniform { count, seed } => Ok(draw(rows, at_least_one(count)?, seed)),
             Self::Pivoted { count, seed } => {
-                let pool = sample(weights, at_least_one(count)?.saturating_mul(10), seed);
-                let roots: Vec<f64> = pool.iter().map(|&row| weights[row].sqrt()).collect();
-                let until = Pivoting { seed, ..Pivoting::to_rank(count) };
-                let found =
-                    PivotedCholesky::new(&*gram.restrict(&pool, &pool), &roots, until, ctx)?;
-                Ok(found.pivots.iter().map(|&at| pool[at]).collect())
+                Ok(draw(rows, at_least_one(count)?.saturating_mul(10), seed))
             }
-            Self::Rows(ref rows) => {
-                at_least_one(rows.len())?;
-                let rule = format!("below the number of rows, {}", weights.len());
-                let exists =
-                    |&row: &usize| require::that("a landmark", row, row < weights.len(), &rule);
-                rows.iter().map(exists).collect()
+            Self::Rows(ref given) => {
+                at_least_one(given.len())?;
+                let rule = format!("below the number of rows, {rows}");
+                given
+                    .iter()
+                    .map(|&row| require::that("a landmark", row, row < rows, &rule))
+                    .collect()
             }
         }
+    }
+
+    fn positions(&self, gram: &dyn Gram, weights: &[f64], ctx: &Context) -> Result<Vec<usize>> {
+        if let Self::Rows(_) = self {
+            return self.candidates(weights.len());
+        }
+        let rows = input::weighted_rows(weights);
+        let pool = Vec::from_iter(self.candidates(rows.len())?.into_iter().map(|at| rows[at]));
+        let Self::Pivoted { count, seed } = *self else { return Ok(pool) };
+        let roots: Vec<f64> = pool.iter().map(|&row| weights[row].sqrt()).collect();
+        let until = Pivoting { seed, ..Pivoting::to_rank(count) };
+        let found = PivotedCholesky::new(&*gram.restrict(&pool, &pool), &roots, until, ctx)?;
+        Ok(found.pivots.iter().map(|&at| pool[at]).collect())
     }
 }
 
 /// Up to `count` of the rows that have weight, rising.
 pub(crate) fn sample(weights: &[f64], count: usize, seed: u64) -> Vec<usize> {
-    let (rows, mut rng) = (input::weighted_rows(weights), ChaCha8Rng::seed_from_u64(seed));
-    let mut drawn: Vec<usize> = rows.sample(&mut rng, count).copied().collect();
+    let rows = input::weighted_rows(weights);
+    draw(rows.len(), count, seed).into_iter().map(|at| rows[at]).collect()
+}
+
+/// Up to `count` of the numbers below `rows`, rising.
+fn draw(rows: usize, count: usize, seed: u64) -> Vec<usize> {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    let mut drawn = index::sample(&mut rng, rows, count.min(rows)).into_vec();
     drawn.sort_unstable();
     drawn
 }

@@ -49,6 +49,6 @@ pub use risk::{
     RepresenterModel,
 };
 pub use scaling::{Affine, Scaler, Scaling};
-pub use statistics::{Summary, default_gamma, pooled_gamma};
+pub use statistics::{RunningSummary, Summary, default_gamma, pooled_gamma};
 pub use svm::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
 pub use top_score::{LogOdds, LogisticModel, RidgeClassifierModel, Signs, TopScoreModel};

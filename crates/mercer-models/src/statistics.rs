@@ -43,6 +43,55 @@ impl Summary {
     pub fn is_constant(&self) -> bool {
         self.deviation == 0.0
     }
+
+    /// The summary of values in this range, if they differ only by rounding.
+    fn constant(min: f64, max: f64) -> Option<Self> {
+        let mean = min.midpoint(max);
+        (max - min <= 2.0 * f64::EPSILON * mean.abs()).then_some(Self {
+            min,
+            max,
+            mean,
+            deviation: 0.0,
+        })
+    }
+}
+
+/// The [`Summary`] of values that come a part at a time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunningSummary {
+    summary: Summary,
+    weight: f64,
+}
+
+impl RunningSummary {
+    /// Takes in finite values, each with its weight.
+    pub fn add(&mut self, entries: &[(f64, f64)]) {
+        let (old, new) = (self.summary, Summary::of(entries.iter().copied()));
+        let weight: f64 = entries.iter().map(|entry| entry.1).sum();
+        let [kept, share] = [self.weight, weight].map(|part| part / (self.weight + weight));
+        if self.weight == 0.0 {
+            self.summary = new;
+        } else if weight > 0.0 {
+            let (min, max) = (old.min.min(new.min), old.max.max(new.max));
+            let within = (kept.sqrt() * old.deviation).hypot(share.sqrt() * new.deviation);
+            let half_step = new.mean / 2.0 - old.mean / 2.0;
+            let deviation = within.hypot(2.0 * (kept * share).sqrt() * half_step);
+            let mean = old.mean + share * half_step + share * half_step;
+            self.summary =
+                Summary::constant(min, max).unwrap_or(Summary { min, max, mean, deviation });
+        }
+        self.weight += weight;
+    }
+
+    /// The summary of the values so far.
+    pub fn summary(&self) -> Summary {
+        self.summary
+    }
+
+    /// Their total weight.
+    pub fn weight(&self) -> f64 {
+        self.weight
+    }
 }
 
 /// γ = 1/(columns × variance), with the variance taken within each column, so that a typical pair
@@ -94,8 +143,8 @@ fn summarise(entries: &impl Entries, width: usize) -> Vec<Summary> {
         let ((min, max, total), (middle, stretch)) = (ranges[column], frames[column]);
         if min > max {
             Summary::default()
-        } else if max - min <= 2.0 * f64::EPSILON * middle.abs() {
-            Summary { min, max, mean: middle, deviation: 0.0 }
+        } else if let Some(constant) = Summary::constant(min, max) {
+            constant
         } else {
             let deviation = (squares[column] / total).sqrt() / stretch;
             Summary { min, max, mean: middle + means[column] / stretch, deviation }

@@ -13,12 +13,17 @@ const TEST_ROWS: usize = 5_000;
 
 /// Standard normal features, at least four, and a smooth function of them plus noise.
 pub fn regression(rows: usize, columns: usize) -> Source {
-    normal(rows, columns, |x, rng| signal(x) + 0.2 * gaussian(rng))
+    seeded(rows, move |count, rng| draw_normal(count, columns, noisy_signal, rng))
+}
+
+/// More rows like those of [`regression`], for data that is made a part at a time.
+pub fn regression_rows(rows: usize, columns: usize, seed: u64) -> Result<Split> {
+    draw_normal(rows, columns, noisy_signal, &mut ChaCha8Rng::seed_from_u64(seed))
 }
 
 /// The sign of [`regression`]'s target, as classes 0 and 1: about one label in twenty is noise.
 pub fn two_classes(rows: usize, columns: usize) -> Source {
-    normal(rows, columns, |x, rng| f64::from(signal(x) + 0.2 * gaussian(rng) > 0.0))
+    normal(rows, columns, |x, rng| f64::from(noisy_signal(x, rng) > 0.0))
 }
 
 /// A normal cloud for each class, overlapping a little.
@@ -74,16 +79,20 @@ pub fn text(rows: usize, words: usize) -> Source {
     })
 }
 
-fn signal(x: &[f64]) -> f64 {
-    (2.0 * x[0]).sin() + 0.5 * x[1] * x[2] + x[3]
+type Target = fn(&mut [f64], &mut ChaCha8Rng) -> f64;
+
+fn noisy_signal(x: &mut [f64], rng: &mut ChaCha8Rng) -> f64 {
+    (2.0 * x[0]).sin() + 0.5 * x[1] * x[2] + x[3] + 0.2 * gaussian(rng)
 }
 
-fn normal(rows: usize, columns: usize, target: fn(&mut [f64], &mut ChaCha8Rng) -> f64) -> Source {
-    seeded(rows, move |count, rng| {
-        let mut values = gaussians(count * columns, rng);
-        let y = values.chunks_mut(columns).map(|x| target(x, rng)).collect();
-        Split::dense(columns, values, y)
-    })
+fn normal(rows: usize, columns: usize, target: Target) -> Source {
+    seeded(rows, move |count, rng| draw_normal(count, columns, target, rng))
+}
+
+fn draw_normal(rows: usize, columns: usize, target: Target, rng: &mut ChaCha8Rng) -> Result<Split> {
+    let mut values = gaussians(rows * columns, rng);
+    let y = values.chunks_mut(columns).map(|x| target(x, rng)).collect();
+    Split::dense(columns, values, y)
 }
 
 fn seeded(rows: usize, draw: impl Fn(usize, &mut ChaCha8Rng) -> Result<Split> + 'static) -> Source {

@@ -218,7 +218,10 @@ impl Args {
         check_output(&self.output, &[&self.data.path])?;
 
         let ctx = self.resources.context();
-        let fit = Pipeline::fit(self.data.open(&ctx)?.read_all()?, &options, &ctx)?;
+        let fit = match options.may_stream() {
+            true => Pipeline::fit_file(&self.data.rereadable()?, &options, &ctx)?,
+            false => Pipeline::fit(self.data.open(&ctx)?.read_all()?, &options, &ctx)?,
+        };
         fit.pipeline.save(&self.output)?;
         self.report(&fit).map(|()| ExitCode::SUCCESS)
     }

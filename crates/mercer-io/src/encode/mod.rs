@@ -3,6 +3,7 @@
 mod indexed;
 mod preprocessor;
 mod table;
+mod totals;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,7 @@ use serde::Serialize;
 use indexed::Indexed;
 pub use preprocessor::{Examples, Preprocessor, TargetCoding};
 use table::Encoding;
+pub(crate) use totals::Totals;
 
 use crate::columns::Features;
 use crate::error::{counted, quoted};

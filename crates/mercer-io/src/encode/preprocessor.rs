@@ -118,20 +118,24 @@ impl TargetCoding {
                 Err(dataset.file().error(cause))
             }
             Target::Values(values) => {
-                let log = options.log_target;
-                let values = logarithms(values, log, dataset)?;
+                let values = logarithms(values, options.log_target, dataset)?;
                 let summary = Summary::of(values.iter().enumerate().map(|(i, &y)| (y, weight(i))));
-                let scaling = if options.columns.raw { Scaling::None } else { Scaling::Standard };
-                let map = scaling.affine(&summary);
-                // Taking the mean away would be an intercept by another name.
-                let shift = if options.settings.no_intercept { 0.0 } else { map.shift };
-                Ok(Self::Scaled { map: Affine { shift, ..map }, log })
+                Ok(Self::scaled(&summary, options))
             }
         }
     }
+
+    /// The coding of a target, or of its logarithm, that has this summary.
+    pub(super) fn scaled(summary: &Summary, options: &FitOptions) -> Self {
+        let scaling = if options.columns.raw { Scaling::None } else { Scaling::Standard };
+        let map = scaling.affine(summary);
+        // Taking the mean away would be an intercept by another name.
+        let shift = if options.settings.no_intercept { 0.0 } else { map.shift };
+        Self::Scaled { map: Affine { shift, ..map }, log: options.log_target }
+    }
 }
 
-fn logarithms(values: &[f64], log: bool, dataset: &Dataset) -> Result<Vec<f64>> {
+pub(super) fn logarithms(values: &[f64], log: bool, dataset: &Dataset) -> Result<Vec<f64>> {
     let of_row = |(row, &value): (usize, &f64)| match log {
         false => Ok(value),
         true if value > 0.0 => Ok(value.ln()),

@@ -39,7 +39,9 @@ pub(super) fn fit(
         let encoding = match values {
             Values::Unread => return Encoding::None,
             Values::Numbers(numbers) => fit_numbers(numbers, weight, scaling, schema.raw),
-            Values::Categories(categories) => fit_categories(categories, weight),
+            Values::Categories(categories) => {
+                Encoding::of_categories(categories.occurring(weight).cloned().collect())
+            }
         };
         if encoding == Encoding::None {
             column.reading = Reading::Dropped(Reason::Constant);
@@ -59,19 +61,7 @@ fn fit_numbers(
     let rows = rows.filter(|&(_, weight)| weight > 0.0);
     let summary = Summary::of(rows.clone().filter(|(value, _)| !value.is_nan()));
     let gaps = rows.clone().filter(|(value, _)| value.is_nan()).count();
-    let Affine { shift, scale } = scaling.affine(&summary);
-    if keeps_constants || !summary.is_constant() {
-        Encoding::Number { fill: summary.mean, shift, scale, gaps }
-    } else if gaps > 0 && gaps < rows.count() {
-        Encoding::Tick(summary.mean)
-    } else {
-        Encoding::None
-    }
-}
-
-fn fit_categories(categories: &Labels, weight: impl Fn(usize) -> f64) -> Encoding {
-    let keys: Vec<String> = categories.occurring(weight).cloned().collect();
-    if keys.len() > 1 { Encoding::OneHot(keys) } else { Encoding::None }
+    Encoding::of_numbers(&summary, gaps, rows.count(), scaling, keeps_constants)
 }
 
 /// A column with its encoding: it gives at most one feature of each row that is not 0.
@@ -150,6 +140,28 @@ impl Source<'_> {
 }
 
 impl Encoding {
+    /// For a column of so many `rows`, whose numbers have this summary.
+    pub fn of_numbers(
+        summary: &Summary,
+        gaps: usize,
+        rows: usize,
+        scaling: Scaling,
+        keeps_constants: bool,
+    ) -> Self {
+        let Affine { shift, scale } = scaling.affine(summary);
+        if keeps_constants || !summary.is_constant() {
+            Self::Number { fill: summary.mean, shift, scale, gaps }
+        } else if gaps > 0 && gaps < rows {
+            Self::Tick(summary.mean)
+        } else {
+            Self::None
+        }
+    }
+
+    pub fn of_categories(keys: Vec<String>) -> Self {
+        if keys.len() > 1 { Self::OneHot(keys) } else { Self::None }
+    }
+
     pub fn width(&self) -> usize {
         match self {
             Self::None => 0,

@@ -18,7 +18,7 @@ const COMPONENTS: usize = 2;
 const PENALISED: &[&str] =
     &["lambda", "landmarks", "landmarks_by", "no_intercept", "class_weight", "tol"];
 
-pub(super) static RIDGE: Kind = Kind {
+pub(crate) static RIDGE: Kind = Kind {
     name: "ridge",
     about: "kernel ridge regression, or classification by least squares",
     settings: PENALISED,

@@ -21,6 +21,7 @@ use mercer_models::input::argmax;
 use mercer_models::svm::Verification;
 
 pub use explain::{Explanations, Functions, Question};
+pub(crate) use least_squares::RIDGE;
 pub use settings::{ClassWeight, LandmarksBy, Settings};
 
 use crate::file::{Node, Stored};
@@ -36,7 +37,7 @@ pub static KINDS: &[&Kind] = &[
     &svm::ONE_CLASS,
     &neighbours::KNN,
     &risk::REPRESENTER,
-    &least_squares::RIDGE,
+    &RIDGE,
     &least_squares::LOGISTIC,
     &gaussian::GP,
     &least_squares::PCA,
@@ -203,18 +204,7 @@ impl<'a> Training<'a> {
 
     /// The landmarks that `settings` ask for, if any.
     pub fn landmarks(&self, settings: &Settings) -> Result<Option<Landmarks>> {
-        let (seed, rows) = (self.seed, self.x.nrows());
-        Ok(match (settings.landmarks, settings.landmarks_by) {
-            (None, None) => None,
-            (None, _) => return Err(Error::Usage("--landmarks-by needs --landmarks".into())),
-            (Some(count), None | Some(LandmarksBy::Uniform)) => {
-                Some(Landmarks::Uniform { count, seed })
-            }
-            (Some(count), Some(LandmarksBy::Pivoted)) => Some(Landmarks::Pivoted { count, seed }),
-            (Some(count), Some(LandmarksBy::First)) => {
-                Some(Landmarks::Rows(Vec::from_iter(0..count.min(rows))))
-            }
-        })
+        settings.landmarks_among(self.x.nrows(), self.seed)
     }
 
     /// The half-width of the tube that costs nothing, in the units of `y`. It defaults to 0.1.

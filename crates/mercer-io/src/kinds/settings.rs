@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use mercer_models::Landmarks;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -90,6 +91,18 @@ impl Settings {
     /// How the command line spells a field.
     pub fn option(field: &str) -> String {
         if field == "c" { "-C".into() } else { format!("--{}", field.replace('_', "-")) }
+    }
+
+    /// The landmarks that are asked for, if any, among this many `rows`.
+    pub(crate) fn landmarks_among(&self, rows: usize, seed: u64) -> Result<Option<Landmarks>> {
+        if self.landmarks.is_none() && self.landmarks_by.is_some() {
+            return Err(Error::Usage("--landmarks-by needs --landmarks".into()));
+        }
+        Ok(self.landmarks.map(|count| match self.landmarks_by {
+            None | Some(LandmarksBy::Uniform) => Landmarks::Uniform { count, seed },
+            Some(LandmarksBy::Pivoted) => Landmarks::Pivoted { count, seed },
+            Some(LandmarksBy::First) => Landmarks::Rows(Vec::from_iter(0..count.min(rows))),
+        }))
     }
 
     /// Fails if a field is set that `kind` would not read.

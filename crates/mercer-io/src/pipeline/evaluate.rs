@@ -36,7 +36,7 @@ impl Pipeline {
     }
 }
 
-struct Tally<'a> {
+pub(super) struct Tally<'a> {
     pipeline: &'a Pipeline,
     /// The model's classes, and then any others that the data has.
     classes: Vec<String>,
@@ -53,13 +53,13 @@ struct Tally<'a> {
 }
 
 impl<'a> Tally<'a> {
-    fn new(pipeline: &'a Pipeline) -> Self {
+    pub fn new(pipeline: &'a Pipeline) -> Self {
         let (labels, values, scores, likelihoods, surprises, notes, seconds) = Default::default();
         let classes = pipeline.classes().to_vec();
         Self { pipeline, classes, labels, values, scores, likelihoods, surprises, notes, seconds }
     }
 
-    fn add(&mut self, dataset: &Dataset, ctx: &Context) -> Result<()> {
+    pub fn add(&mut self, dataset: &Dataset, ctx: &Context) -> Result<()> {
         let scores = self.pipeline.classes().len() == 2;
         let wanted = Wanted { scores, probabilities: true, ..Wanted::default() };
         for (_, batch) in predict::batches(dataset) {
@@ -108,7 +108,7 @@ impl<'a> Tally<'a> {
         }
     }
 
-    fn finish(mut self, file: Place) -> Result<Evaluation> {
+    pub fn finish(mut self, file: Place) -> Result<Evaluation> {
         let rows = self.labels.len() + self.values.len();
         if rows == 0 {
             return Err(file.error("there are no rows with a target"));

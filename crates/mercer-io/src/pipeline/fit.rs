@@ -147,7 +147,7 @@ impl FitOptions {
         }
     }
 
-    fn goal(&self) -> Result<Goal> {
+    pub(super) fn goal(&self) -> Result<Goal> {
         let own = self.model.map_or(Goal::ByTarget, |kind| (kind.goal)(&self.settings));
         match (own, self.task) {
             (Goal::Only(own), Some(task)) if own != task => {

@@ -5,6 +5,7 @@ mod fit;
 mod holdout;
 mod metrics;
 mod predict;
+mod stream;
 mod verify;
 
 use std::any::Any;
@@ -45,7 +46,8 @@ pub struct Pipeline {
 pub struct Origin {
     /// How many it was fitted to.
     pub rows: usize,
-    /// The positions of the others, rising: held out, of weight 0, or without a target.
+    /// The positions of the others, rising: held out, of weight 0, or without a target. A streamed
+    /// fit does not list them.
     pub left_out: Vec<usize>,
     /// The seed of the fit.
     pub seed: u64,

@@ -147,6 +147,12 @@ impl Data {
         Ok(Self { heading: self.heading.clone(), records, sparse })
     }
 
+    /// Roughly the memory that a fit holds for these rows: as text, typed and encoded.
+    pub(crate) fn bytes_to_fit(&self) -> usize {
+        let entries = self.sparse.as_ref().map_or(0, Samples::stored);
+        self.records.bytes() + 16 * self.len() * self.names().len() + 36 * entries
+    }
+
     /// Keeps only these rows, without copying their text.
     pub(crate) fn keep(&mut self, rows: &[usize]) {
         self.records.keep(rows.iter().copied());

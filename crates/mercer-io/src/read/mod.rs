@@ -5,6 +5,7 @@ mod delimited;
 mod header;
 pub(crate) mod libsvm;
 mod records;
+mod reread;
 mod source;
 mod text;
 mod workbook;
@@ -21,6 +22,7 @@ use data::Heading;
 use delimited::Delimited;
 use libsvm::SparseRows;
 use records::Records;
+pub use reread::Rereadable;
 use source::{Bytes, Consumed};
 use text::Text;
 

@@ -31,6 +31,10 @@ impl Records {
         self.rows.len()
     }
 
+    pub fn bytes(&self) -> usize {
+        self.text.len() + size_of_val(&*self.ends) + size_of_val(&*self.rows)
+    }
+
     /// Adds the row whose cells end at `ends` in `text`, which is within the limit on lines.
     pub fn push(
         &mut self,

@@ -54,7 +54,11 @@ impl<M: FeatureMap> RidgeAccumulator<M> {
         targets: &(impl Targets + ?Sized),
         weights: Option<&[f64]>,
     ) -> Result<()> {
-        let transform = |rows: &Samples<'_>| self.map.transform(rows, &self.context);
+        // Going by the map's own check lets sparse rows have features that no landmark has.
+        let transform = |rows: &Samples<'_>| {
+            let mut features = DMatrix::zeros(rows.nrows(), self.moments.features());
+            self.map.transform_into(rows, features.as_mut_slice(), &self.context).map(|()| features)
+        };
         let (x, targets) = (x.to_samples()?, targets.to_matrix());
         self.moments =
             extended(self.moments.clone(), &transform, &x, &targets, weights, &self.context)?;

@@ -82,12 +82,10 @@ impl<K: Domain> KernelRidge<K> {
         let rows = x.rows()?;
         let Classes { labels, of_row } =
             Classes::new(labels, &input::weights(weights, K::Basis::count(&rows))?)?;
-        let first = usize::from(labels.len() == 2);
-        let sign =
-            |row: usize, output| if of_row[row] == Some(first + output) { 1.0 } else { -1.0 };
-        let targets = DMatrix::from_fn(of_row.len(), labels.len() - first, sign);
-        let RidgeModel { expansion, report } = self.fit_rows(&rows, &targets, weights)?;
-        RidgeClassifierModel::from_parts(labels, expansion, report)
+        // A row with no class has no weight either.
+        let classes = Vec::from_iter(of_row.into_iter().map(Option::unwrap_or_default));
+        self.fit_rows(&rows, &input::signs(&classes, labels.len()), weights)?
+            .into_classifier(labels)
     }
 
     fn fit_rows(
@@ -129,6 +127,12 @@ impl<B: Basis> RidgeModel<B> {
     /// A row for each row of `x`, and a column for each target.
     pub fn predict_all(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
         self.expansion.scores(x)
+    }
+
+    /// The classifier of these rising `labels`, for a model that was fitted to their
+    /// [signs](input::signs).
+    pub fn into_classifier<L: Label>(self, labels: Vec<L>) -> Result<RidgeClassifierModel<L, B>> {
+        RidgeClassifierModel::from_parts(labels, self.expansion, self.report)
     }
 
     fitted_accessors!();

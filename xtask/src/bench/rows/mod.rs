@@ -14,6 +14,7 @@
 //! A peer's job that does not fit on a line is a function in `xtask/peers/jobs.py`.
 
 mod gram;
+mod least_squares;
 mod svm;
 
 use crate::row::Row;
@@ -22,5 +23,6 @@ pub fn all() -> Vec<Row> {
     let mut rows = Vec::new();
     rows.extend(svm::rows());
     rows.extend(gram::rows());
+    rows.extend(least_squares::rows());
     rows
 }
