@@ -108,6 +108,11 @@ impl Formula {
         &self.expr
     }
 
+    /// Whether it is one named kernel whose arguments are plain numbers.
+    pub fn is_named(&self) -> bool {
+        is_named(&self.expr)
+    }
+
     fn lower(mut expr: Expr) -> Result<Self> {
         let mut leaves = Hyperparameters::default();
         each_literal(&mut expr, |position, literal| {
@@ -159,6 +164,11 @@ impl Template {
         self.properties
     }
 
+    /// As [`Formula::is_named`].
+    pub fn is_named(&self) -> bool {
+        is_named(&self.expr)
+    }
+
     /// The formula with a value for each of [`open_widths`](Self::open_widths).
     pub fn bind(&self, widths: &[f64]) -> mercer_core::Result<Formula> {
         let rule = format!("{} values", self.open.len());
@@ -195,6 +205,14 @@ fn complete(expr: &mut Expr, mut width: impl FnMut(OpenWidth) -> Option<f64>) {
             });
         call.kind = Kind::Call(named.name.into(), arguments.collect());
     });
+}
+
+fn is_named(expr: &Expr) -> bool {
+    let is_number = |Argument { value, .. }: &Argument| {
+        let magnitude = if let Kind::Neg(inner) = &value.kind { inner } else { value };
+        matches!(magnitude.kind, Kind::Number(_))
+    };
+    Named::find(expr).and(expr.as_call()).is_some_and(|(_, all)| all.iter().all(is_number))
 }
 
 fn each_literal(expr: &mut Expr, mut visit: impl FnMut(usize, &mut Expr)) {

@@ -46,6 +46,6 @@ pub use encode::{Encoder, Examples, Preprocessor, Surprises, TargetCoding, Treat
 pub use error::{Error, Place, Result};
 pub use pipeline::{
     ClassScores, Confusion, Evaluation, Facts, Fit, FitOptions, Metrics, Origin, Pipeline,
-    PredictOptions, verification_facts,
+    PredictOptions, Screen, verification_facts,
 };
 pub use read::{Data, Format, ReadOptions, Reader, Rereadable};

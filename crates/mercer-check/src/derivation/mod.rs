@@ -1,14 +1,16 @@
 //! Judging a derivation, step by step.
 
 mod reading;
+mod report;
 mod search;
 mod witness;
 
 use std::cell::OnceCell;
 
+use mercer_formula::SourceError;
 use mercer_formula::syntax::{Declared, Derivation, Kind, Link, Span, Statement};
-use mercer_formula::{SourceError, excerpt};
 use mercer_symbolic::{Budget, Condition, Exact, Prover, Signs, Stuck};
+pub use report::{Claim, Report, Step};
 pub(crate) use witness::list;
 pub use witness::{Assignment, Witness};
 
@@ -20,75 +22,22 @@ use crate::meaning::{Definition, Definitions, Meaning, Sizes, Stop};
 /// The sizes tried for a witness, smallest first.
 const INSTANCES: [&[usize]; 8] = [&[1], &[2], &[3], &[1, 2], &[2, 1, 3], &[4], &[6], &[12]];
 
-/// A claim and the verdict on each of its relations.
-#[derive(Clone, Debug)]
-pub struct Claim {
-    /// Its name.
-    pub name: String,
-    /// One for each relation, so at least one.
-    pub steps: Vec<Step>,
-}
-
-/// One relation of a claim, judged on its own.
-#[derive(Clone, Debug)]
-pub struct Step {
-    /// The relation and its right side.
-    pub span: Span,
-    /// If proved, the scope of the proof, which is empty when there is nothing to add.
-    pub verdict: Verdict<String, Witness>,
-}
+/// The most bytes that a derivation may have.
+pub const MAX_BYTES: usize = 1 << 20;
 
 /// Judges every claim in `text`. Fails if the text cannot be read: syntax, names or shapes.
-pub fn check_derivation(text: &str) -> Result<Vec<Claim>, SourceError> {
-    let derivation = Derivation::parse(text)?;
-    judge_all(&derivation).map_err(|error| error.in_text(text, None))
+pub fn check_derivation(text: &str) -> Result<Report, SourceError> {
+    check_source(text, None)
 }
 
-impl Claim {
-    /// The first refuted step, or else the first unknown one, counted from 1.
-    pub fn failing_step(&self) -> Option<usize> {
-        let first = |name| self.steps.iter().position(|step| step.verdict.name() == name);
-        first("refuted").or_else(|| first("unknown")).map(|position| position + 1)
+/// Like [`check_derivation`], but errors and the report name the `path` that the text came from.
+pub fn check_source(text: &str, path: Option<&str>) -> Result<Report, SourceError> {
+    if text.len() > MAX_BYTES {
+        let name = path.unwrap_or("the text");
+        return Err(Span::default().error(format!("{name} passes the limit of {MAX_BYTES} bytes")));
     }
-
-    /// The verdict on the [failing step](Self::failing_step), or else a proof with every scope.
-    pub fn verdict(&self) -> Verdict<String, Witness> {
-        if let Some(step) = self.failing_step() {
-            return self.steps[step - 1].verdict.clone();
-        }
-        let mut scopes: Vec<&str> = Vec::new();
-        for step in &self.steps {
-            if let Verdict::Proved(scope) = &step.verdict {
-                let new: Vec<_> = scope
-                    .split("; ")
-                    .filter(|part| !part.is_empty() && !scopes.contains(part))
-                    .collect();
-                scopes.extend(new);
-            }
-        }
-        Verdict::Proved(scopes.join("; "))
-    }
-
-    /// The verdict for a reader, with each failing step shown in `text`, which came from `path`.
-    pub fn report(&self, text: &str, path: Option<&str>) -> String {
-        let verdict = self.verdict();
-        let mut report = format!("{}: {}", self.name, verdict.name());
-        match (verdict, self.failing_step()) {
-            (Verdict::Proved(scope), _) if !scope.is_empty() => report += &format!(" {scope}"),
-            (_, Some(step)) => report += &format!(" at step {step}"),
-            _ => {}
-        }
-        for (number, Step { span, verdict }) in (1..).zip(&self.steps) {
-            let (label, notes) = match verdict {
-                Verdict::Proved(_) => continue,
-                Verdict::Refuted(witness) => ("is false", witness.to_string()),
-                Verdict::Unknown(reason) => ("is unknown", reason.clone()),
-            };
-            let source = excerpt(text, path, *span, &format!("step {number} {label}"));
-            report += &format!("\n{source}\n    {}", notes.replace('\n', "\n    "));
-        }
-        report
-    }
+    let claims = Derivation::parse(text).and_then(|derivation| judge_all(&derivation));
+    Ok(Report::new(claims.map_err(|error| error.in_text(text, path))?, text, path))
 }
 
 fn judge_all(derivation: &Derivation) -> Result<Vec<Claim>, SourceError> {
@@ -102,6 +51,11 @@ fn judge_all(derivation: &Derivation) -> Result<Vec<Claim>, SourceError> {
         claims.push(Claim { name: name.into(), steps: judge(text) });
         Ok(())
     })?;
+    if claims.is_empty() {
+        return Err(
+            Span::default().error("there is no claim to check; write one as `claim name: a = b`")
+        );
+    }
     Ok(claims)
 }
 
@@ -154,8 +108,7 @@ fn judge(text: Text<'_>) -> Vec<Step> {
         widened: OnceCell::new(),
         instances: Default::default(),
     };
-    let step =
-        |(position, link): (usize, &Link)| Step { span: link.span, verdict: judge.step(position) };
+    let step = |(position, link): (usize, &Link)| Step::new(link.span, judge.step(position));
     text.chain.links.iter().enumerate().map(step).collect()
 }
 

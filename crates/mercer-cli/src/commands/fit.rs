@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use mercer::check::{note_indefinite, refuse_indefinite};
 use mercer::formula::Template;
 use mercer::io::kinds::{ClassWeight, KINDS, Kind, LandmarksBy, Settings};
 use mercer::io::{
@@ -83,6 +84,10 @@ struct ModelArgs {
     /// The kernel, such as 'rbf(gamma=0.5)' or 'poly(degree=3) + 0.1*linear' [default: rbf]
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     kernel: Option<String>,
+
+    /// Fit even if the formula is shown not to be a kernel
+    #[arg(long)]
+    allow_indefinite: bool,
 
     /// The price of an SVM's errors; inf is the hard margin
     #[arg(short = 'C', value_name = "X")]
@@ -247,6 +252,7 @@ impl Args {
             model: model.model,
             task: model.task,
             kernel: kernel.map_err(|error| Error::Usage(format!("--kernel: {error}")))?,
+            screen: Some(if model.allow_indefinite { note_indefinite } else { refuse_indefinite }),
             settings: Settings {
                 c: model.c,
                 lambda: model.lambda,

@@ -1,8 +1,10 @@
 //! The subcommands, a file for each.
 
+mod check;
 mod completions;
 mod convert;
 mod evaluate;
+mod features;
 mod fit;
 mod inspect;
 mod plot;
@@ -22,6 +24,8 @@ pub enum Command {
     Verify(verify::Args),
     Plot(plot::Args),
     Convert(convert::Args),
+    Check(check::Args),
+    Features(features::Args),
     Completions(completions::Args),
 }
 
@@ -35,6 +39,8 @@ impl Command {
             Self::Verify(args) => args.run(),
             Self::Plot(args) => args.run(),
             Self::Convert(args) => args.run(),
+            Self::Check(args) => args.run(),
+            Self::Features(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

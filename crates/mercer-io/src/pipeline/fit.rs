@@ -8,7 +8,7 @@ use mercer_kernels::AnyKernel;
 use mercer_models::{Scaling, default_gamma};
 use serde_json::json;
 
-use super::{Evaluation, Facts, Origin, Pipeline, holdout};
+use super::{Evaluation, Facts, Origin, Pipeline, Screen, holdout};
 use crate::error::counted;
 use crate::kinds::{Kind, Settings, Training};
 use crate::{
@@ -26,6 +26,8 @@ pub struct FitOptions {
     pub task: Option<Task>,
     /// The kernel; by default `rbf`. Widths that it leaves open come from the data.
     pub kernel: Option<Template>,
+    /// What must pass the kernel before the fit, such as `mercer::check::refuse_indefinite`.
+    pub screen: Option<Screen>,
     /// The model's own settings.
     pub settings: Settings,
     /// How features are scaled; see [`scaling`](Self::scaling) for the default.
@@ -63,6 +65,7 @@ impl Pipeline {
             }
             None => (dataset, None),
         };
+        notes.extend(options.screen_kernel(&training, ctx)?);
         ctx.checkpoint()?;
 
         let start = Instant::now();

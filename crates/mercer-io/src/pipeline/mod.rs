@@ -5,6 +5,7 @@ mod fit;
 mod holdout;
 mod metrics;
 mod predict;
+mod screen;
 mod stream;
 mod verify;
 
@@ -18,6 +19,7 @@ use serde_json::{Value, json};
 pub use fit::{Fit, FitOptions};
 pub use metrics::{ClassScores, Confusion, Evaluation, Metrics};
 pub use predict::PredictOptions;
+pub use screen::Screen;
 pub use verify::verification_facts;
 
 use crate::file::{self, Node, Stored};
