@@ -3,7 +3,7 @@
 use std::io::{Write, stdout};
 
 use mercer::io::kinds::Settings;
-use mercer::io::{Error, Facts, Result, Treatment};
+use mercer::io::{Error, Facts, Result, Scores, Treatment};
 use serde_json::Value;
 use unicode_width::UnicodeWidthStr;
 
@@ -89,6 +89,15 @@ pub fn number(value: f64) -> String {
     }
 }
 
+fn cross_validation(scores: Scores) -> String {
+    let Scores { metric, score, baseline, folds, scored_rows, fitted_rows, sampled } = scores;
+    let basis = match sampled {
+        true => format!("on {scored_rows} rows held out from fits to {fitted_rows}"),
+        false => format!("over {folds} folds"),
+    };
+    format!("{metric} {} (a constant: {}) {basis}", number(score), number(baseline))
+}
+
 fn spell(key: &str, value: &Value) -> String {
     match value {
         Value::Null => String::new(),
@@ -104,6 +113,14 @@ fn spell(key: &str, value: &Value) -> String {
                 items.iter().take(LISTED).map(|item| spell(key, item)).collect();
             shown.extend((items.len() > LISTED).then(|| format!("… ({} in all)", items.len())));
             shown.join(", ")
+        }
+        Value::Object(_) if key == "cross_validation" => {
+            serde_json::from_value(value.clone()).map_or_else(|_| String::new(), cross_validation)
+        }
+        Value::Object(fields) if key == "tuned" => {
+            let setting =
+                |(name, value): (&String, &Value)| format!("{name} {}", spell(name, value));
+            fields.iter().map(setting).collect::<Vec<_>>().join(", ")
         }
         Value::Object(fields) if key == "settings" => {
             let option = |(field, value): (&String, &Value)| match value {

@@ -31,11 +31,12 @@ pub struct Formula {
 pub struct Template {
     expr: Expr,
     open: Vec<OpenWidth>,
+    opens_lengths: bool,
     properties: Properties,
 }
 
 /// A width that a [`Template`] leaves to its caller. It multiplies a statistic of the two points,
-/// so a larger value makes a narrower kernel.
+/// so a larger value makes a narrower kernel, unless it [is a length](Self::is_length).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OpenWidth {
     /// The kernel's name, such as `rbf`.
@@ -44,11 +45,18 @@ pub struct OpenWidth {
     pub parameter: &'static str,
 }
 
+impl OpenWidth {
+    /// Whether it divides a distance, so that a larger value makes a wider kernel.
+    pub fn is_length(&self) -> bool {
+        self.parameter == "length"
+    }
+}
+
 impl Formula {
     /// Reads a formula that leaves nothing open.
     pub fn parse(text: &str) -> Result<Self> {
         let mut expr = Expr::parse(text)?;
-        complete(&mut expr, |_| None);
+        complete(&mut expr, false, |_| None);
         Self::lower(expr).map_err(|error| error.in_text(text, None))
     }
 
@@ -146,12 +154,23 @@ impl Template {
     pub fn parse(text: &str) -> Result<Self> {
         let (expr, mut open) = (Expr::parse(text)?, Vec::new());
         let mut example = expr.clone();
-        complete(&mut example, |width| {
+        complete(&mut example, false, |width| {
             open.push(width);
             Some(1.0)
         });
         let example = Formula::lower(example).map_err(|error| error.in_text(text, None))?;
-        Ok(Self { expr, open, properties: example.properties() })
+        Ok(Self { expr, open, opens_lengths: false, properties: example.properties() })
+    }
+
+    /// The same, with each `length` that the text leaves out open too, where otherwise it is 1.
+    #[must_use]
+    pub fn with_open_lengths(self) -> Self {
+        let mut open = Vec::new();
+        complete(&mut self.expr.clone(), true, |width| {
+            open.push(width);
+            Some(1.0)
+        });
+        Self { open, opens_lengths: true, ..self }
     }
 
     /// The widths left open, in the order of the text.
@@ -177,14 +196,14 @@ impl Template {
             require::positive(open.parameter, width)?;
         }
         let (mut expr, mut widths) = (self.expr.clone(), widths.iter().copied());
-        complete(&mut expr, |_| widths.next());
+        complete(&mut expr, self.opens_lengths, |_| widths.next());
         Ok(Formula::lower(expr)?.with_properties(self.properties))
     }
 }
 
 /// Writes out each named kernel's keys and defaults, and any open width that `width` supplies.
 /// A misused kernel is left for lowering to report.
-fn complete(expr: &mut Expr, mut width: impl FnMut(OpenWidth) -> Option<f64>) {
+fn complete(expr: &mut Expr, opens_lengths: bool, mut width: impl FnMut(OpenWidth) -> Option<f64>) {
     expr.walk(&mut |call| {
         let Some(named) = Named::find(call).filter(|named| !named.parameters.is_empty()) else {
             return;
@@ -193,6 +212,8 @@ fn complete(expr: &mut Expr, mut width: impl FnMut(OpenWidth) -> Option<f64>) {
         let literal = |value: f64| Expr { kind: value.into(), span: call.span };
         let arguments =
             named.parameters.iter().zip(given).filter_map(|(&(key, missing), given)| {
+                let missing =
+                    if opens_lengths && key == "length" { Missing::Open } else { missing };
                 let value = match (given, missing) {
                     (Some(value), _) => value.clone(),
                     (None, Missing::Defaults(value)) => literal(value),
@@ -269,7 +290,12 @@ impl PartialEq for Formula {
 
 impl From<Formula> for Template {
     fn from(formula: Formula) -> Self {
-        Self { properties: formula.properties(), expr: formula.expr, open: Vec::new() }
+        Self {
+            properties: formula.properties(),
+            expr: formula.expr,
+            open: Vec::new(),
+            opens_lengths: false,
+        }
     }
 }
 

@@ -33,6 +33,7 @@ pub mod libsvm;
 pub mod limits;
 mod pipeline;
 mod read;
+mod tuning;
 
 pub use atomic::{check_output, discard_drafts, write_atomically, write_file};
 pub use cell::date::DateOrder;
@@ -49,3 +50,4 @@ pub use pipeline::{
     PredictOptions, Screen, verification_facts,
 };
 pub use read::{Data, Format, ReadOptions, Reader, Rereadable};
+pub use tuning::{FoldCount, Grid, Scores, Trial, Tuned, Validation, tune};

@@ -12,6 +12,9 @@ pub const FEATURE_INDEX: u32 = u32::MAX - 1;
 /// Classes in a target. One-against-one training solves a problem for each pair of them.
 pub const CLASSES: usize = mercer_models::input::MAX_CLASSES;
 
+/// Folds in cross-validation, and so rows when one is left out at a time.
+pub const FOLDS: usize = 10_000;
+
 /// How many times its own size a compressed file may unpack to, beyond [`FREE_UNPACKED_BYTES`].
 pub const COMPRESSION_RATIO: u64 = 500;
 

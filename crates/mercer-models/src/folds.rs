@@ -43,16 +43,38 @@ impl Folds {
 
     /// `count` folds that keep the rows of each group together, such as those of one patient.
     pub fn grouped<G: Label>(groups: &[G], count: usize, seed: u64) -> Result<Self> {
-        let mut groups = members(groups)?;
+        Self::grouped_and_stratified(groups, &vec![(); groups.len()], count, seed)
+    }
+
+    /// Like [`grouped`](Self::grouped), with every label spread as evenly as the groups allow.
+    pub fn grouped_and_stratified<G: Label, L: Label>(
+        groups: &[G],
+        labels: &[L],
+        count: usize,
+        seed: u64,
+    ) -> Result<Self> {
+        require::one_per_row("labels", labels.len(), groups.len())?;
+        let (classes, mut groups) = (members(labels)?, members(groups)?);
         check_count(count, groups.len(), "groups")?;
         groups.shuffle(&mut ChaCha8Rng::seed_from_u64(seed));
-        // Large groups are dealt first, each to the smallest fold, so that small ones even them out.
+        // Large groups are dealt first, so that small ones can even the folds out.
         groups.sort_by_key(|rows| Reverse(rows.len()));
-        let (mut of_row, mut sizes) = (vec![0; groups.iter().map(Vec::len).sum()], vec![0; count]);
+        let class_of = owners(&classes);
+        let (mut of_row, mut sizes) = (vec![0; labels.len()], vec![0; count]);
+        let mut dealt = vec![vec![0usize; classes.len()]; count];
         for rows in groups {
-            let fold = (0..count).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
+            // How much of this group's classes a fold has already, and then how large it is.
+            let crowding = |fold: usize| {
+                let share = |class: usize| dealt[fold][class] as f64 / classes[class].len() as f64;
+                (rows.iter().map(|&row| share(class_of[row])).sum::<f64>(), sizes[fold])
+            };
+            let least = (0..count).map(|fold| (crowding(fold), fold)).min_by(rising);
+            let fold = least.map_or(0, |(_, fold)| fold);
             sizes[fold] += rows.len();
-            rows.into_iter().for_each(|row| of_row[row] = fold);
+            for row in rows {
+                of_row[row] = fold;
+                dealt[fold][class_of[row]] += 1;
+            }
         }
         Ok(Self { of_row, count })
     }
@@ -64,11 +86,9 @@ impl Folds {
 
     /// A fold for each distinct value of `folds`, which has one for each row.
     pub fn given<F: Label>(folds: &[F]) -> Result<Self> {
-        let (members, mut of_row) = (members(folds)?, vec![0; folds.len()]);
-        for (fold, rows) in members.iter().enumerate() {
-            rows.iter().for_each(|&row| of_row[row] = fold);
-        }
-        Ok(Self { of_row, count: check_count(members.len(), folds.len(), "rows")? })
+        let members = members(folds)?;
+        let count = check_count(members.len(), folds.len(), "rows")?;
+        Ok(Self { of_row: owners(&members), count })
     }
 
     /// The number of folds.
@@ -87,18 +107,29 @@ impl Folds {
         Split { train, test }
     }
 
-    /// A warning for each label whose rows are all in one fold, which is then fitted without it.
-    pub fn warnings<L: Label>(&self, labels: &[L]) -> Result<Vec<String>> {
+    /// A warning if all the rows of some label are in one fold, which is then fitted without it.
+    pub fn warning<L: Label>(&self, labels: &[L]) -> Result<Option<String>> {
         require::one_per_row("labels", labels.len(), self.of_row.len())?;
-        let is_confined =
-            |rows: &Vec<usize>| rows.iter().all(|&row| self.of_row[row] == self.of_row[rows[0]]);
-        let warn = |rows: Vec<usize>| {
-            let label = &labels[rows[0]];
+        let mut confined = members(labels)?;
+        confined.retain(|rows| rows.iter().all(|&row| self.of_row[row] == self.of_row[rows[0]]));
+        Ok(confined.split_first().map(|(rows, others)| {
+            let label = format!("{:?}", labels[rows[0]]);
+            let others = match others.len() {
+                0 => String::new(),
+                count => format!(" (likewise for {count} more)"),
+            };
             format!(
-                "a fold lacks class {label:?} in its training rows, so cross-validation counts that class as wrong"
+                "a fold lacks class {} in its training rows{others}, so cross-validation counts \
+                 that class as wrong",
+                label.trim_matches('"')
             )
-        };
-        Ok(members(labels)?.into_iter().filter(is_confined).map(warn).collect())
+        }))
+    }
+
+    /// At most `count` folds, each made of whole folds of these.
+    pub(crate) fn merged(&self, count: usize) -> Self {
+        let count = count.min(self.count);
+        Self { of_row: self.of_row.iter().map(|fold| fold % count).collect(), count }
     }
 }
 
@@ -118,7 +149,7 @@ pub fn stratified(sizes: &[usize], folds: usize, seed: u64) -> Vec<Vec<usize>> {
 
 /// The rows of each distinct value, in order of their first row, so that renaming the values changes
 /// no fold.
-fn members<L: Label>(values: &[L]) -> Result<Vec<Vec<usize>>> {
+pub(crate) fn members<L: Label>(values: &[L]) -> Result<Vec<Vec<usize>>> {
     if let Some(row) = values.iter().position(|value| value.partial_cmp(value).is_none()) {
         return Err(Error::Data(format!(
             "row {row}: {:?} cannot be a label or a group",
@@ -126,11 +157,25 @@ fn members<L: Label>(values: &[L]) -> Result<Vec<Vec<usize>>> {
         )));
     }
     let mut rows = Vec::from_iter(0..values.len());
-    rows.sort_by(|&a, &b| values[a].partial_cmp(&values[b]).unwrap_or(Ordering::Equal));
+    rows.sort_by(|&a, &b| rising(&values[a], &values[b]));
     let mut members =
         Vec::from_iter(rows.chunk_by(|&a, &b| values[a] == values[b]).map(<[_]>::to_vec));
     members.sort_by_key(|rows| rows[0]);
     Ok(members)
+}
+
+/// For each row, which of `members` it is in.
+pub(crate) fn owners(members: &[Vec<usize>]) -> Vec<usize> {
+    let mut of_row = vec![0; members.iter().map(Vec::len).sum()];
+    for (owner, rows) in members.iter().enumerate() {
+        rows.iter().for_each(|&row| of_row[row] = owner);
+    }
+    of_row
+}
+
+/// The order of values that hold no NaN.
+pub(crate) fn rising<T: PartialOrd>(a: &T, b: &T) -> Ordering {
+    a.partial_cmp(b).unwrap_or(Ordering::Equal)
 }
 
 fn check_count(count: usize, most: usize, things: &str) -> Result<usize> {

@@ -73,8 +73,8 @@ impl Coefficients {
     }
 }
 
-pub(crate) fn pick(values: &[f64], rows: &[usize]) -> Vec<f64> {
-    rows.iter().map(|&row| values[row]).collect()
+pub(crate) fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row].clone()).collect()
 }
 
 /// The setters of [`Penalised`], for a type with such a field named `options`.

@@ -8,7 +8,7 @@ use mercer::check::{note_indefinite, refuse_indefinite};
 use mercer::formula::Template;
 use mercer::io::kinds::{ClassWeight, KINDS, Kind, LandmarksBy, Settings};
 use mercer::io::{
-    ColumnOptions, Error, Fit, FitOptions, Gaps, Pipeline, Result, Task, check_output,
+    ColumnOptions, Error, Fit, FitOptions, FoldCount, Gaps, Pipeline, Result, Task, check_output,
 };
 use mercer::models::{Loss, Scaling};
 use serde_json::json;
@@ -60,6 +60,9 @@ pub struct Args {
 
     #[command(flatten, next_help_heading = "Model")]
     model: ModelArgs,
+
+    #[command(flatten, next_help_heading = "Tuning")]
+    tuning: TuningArgs,
 
     #[command(flatten, next_help_heading = "Columns")]
     columns: ColumnArgs,
@@ -171,6 +174,21 @@ struct ModelArgs {
 }
 
 #[derive(Debug, clap::Args)]
+struct TuningArgs {
+    /// Take the default for each setting that is not given, instead of tuning it
+    #[arg(long)]
+    no_tune: bool,
+
+    /// Cross-validate on all rows in K folds; loo leaves one out [default: 5, sampling large data]
+    #[arg(long, value_name = "K|loo")]
+    folds: Option<FoldCount>,
+
+    /// Keep rows with the same value in this column together, in folds and in --holdout
+    #[arg(long, value_name = "COLUMN")]
+    group: Option<String>,
+}
+
+#[derive(Debug, clap::Args)]
 struct ColumnArgs {
     /// The column of row weights
     #[arg(long, value_name = "COLUMN")]
@@ -238,7 +256,7 @@ impl Args {
             columns: ColumnOptions {
                 target: self.target.clone(),
                 weight: columns.weight.clone(),
-                group: None,
+                group: self.tuning.group.clone(),
                 drop: columns.drop.clone(),
                 number: columns.number.clone(),
                 category: columns.category.clone(),
@@ -278,6 +296,8 @@ impl Args {
             scale: columns.scale,
             log_target: columns.log_target,
             holdout: self.holdout,
+            no_tune: self.tuning.no_tune,
+            folds: self.tuning.folds,
             seed: self.seed,
         })
     }

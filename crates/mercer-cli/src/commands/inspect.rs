@@ -20,7 +20,7 @@ pub struct Args {
     #[command(flatten)]
     model: ModelFile,
 
-    /// Print one JSON object, with the features' names and the support vectors' rows
+    /// Print one JSON object, with the features' names, the support vectors' rows and the tuning grid
     #[arg(long)]
     json: bool,
 }
@@ -34,6 +34,7 @@ impl Args {
             facts.push(("columns", json!(encoder.treatments())));
             facts.push(("feature_names", json!(encoder.feature_names())));
             facts.extend(pipeline.support().map(|rows| ("support", json!(rows))));
+            facts.extend(pipeline.validation.as_ref().map(|it| ("grid", json!(it.grid))));
             print::json(facts)?;
         } else {
             let columns = print::treatments(encoder.treatments(), usize::MAX);

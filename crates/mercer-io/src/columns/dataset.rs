@@ -150,7 +150,7 @@ impl Dataset {
     }
 }
 
-pub(super) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
+pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
     rows.iter().map(|&row| values[row]).collect()
 }
 

@@ -7,7 +7,9 @@ use mercer_models::{GaussianProcess, GpModel};
 use serde_json::json;
 
 use super::least_squares::kernel_and_report;
-use super::{Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use super::{
+    Functions, Kind, Model, Outputs, Predicted, Settings, Training, Tunable, Wanted, restore,
+};
 use crate::{Facts, Goal, Result, Task};
 
 pub(super) static GP: Kind = Kind {
@@ -16,6 +18,7 @@ pub(super) static GP: Kind = Kind {
     settings: &["amplitude", "noise", "length_scales", "learn_kernel", "no_intercept", "tol"],
     goal: |_| Goal::Only(Task::Regress),
     fit,
+    tunable: Tunable::NOTHING,
     restore: restore::<GpModel>,
 };
 

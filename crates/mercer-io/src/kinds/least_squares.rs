@@ -8,7 +8,9 @@ use mercer_models::{
 };
 use serde_json::json;
 
-use super::{Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use super::{
+    Functions, Kind, Knob, Model, Outputs, Predicted, Settings, Training, Tunable, Wanted, restore,
+};
 use crate::{Facts, Goal, Result, Target, Task};
 
 const LAMBDA: f64 = 1.0;
@@ -24,6 +26,7 @@ pub(crate) static RIDGE: Kind = Kind {
     settings: PENALISED,
     goal: |_| Goal::NumbersFirst,
     fit: ridge,
+    tunable: Tunable::by(|_| &[Knob::Width, Knob::Lambda]),
     restore: |node| match node.has("labels") {
         true => restore::<RidgeClassifierModel<usize>>(node),
         false => restore::<RidgeModel>(node),
@@ -36,6 +39,7 @@ pub(super) static LOGISTIC: Kind = Kind {
     settings: PENALISED,
     goal: |_| Goal::Only(Task::Classify),
     fit: logistic,
+    tunable: Tunable::by(|_| &[Knob::Width, Knob::Lambda]),
     restore: restore::<LogisticModel<usize>>,
 };
 
@@ -45,6 +49,7 @@ pub(super) static PCA: Kind = Kind {
     settings: &["components", "landmarks", "landmarks_by", "tol"],
     goal: |_| Goal::Only(Task::Describe),
     fit: pca,
+    tunable: Tunable::NOTHING,
     restore: restore::<PcaModel>,
 };
 

@@ -11,6 +11,7 @@ mod neighbours;
 mod risk;
 mod settings;
 mod svm;
+mod tunable;
 
 use std::any::Any;
 
@@ -23,6 +24,7 @@ use mercer_models::svm::Verification;
 pub use explain::{Explanations, Functions, Question};
 pub(crate) use least_squares::RIDGE;
 pub use settings::{ClassWeight, LandmarksBy, Settings};
+pub use tunable::{Knob, Path, Predictions, Tunable};
 
 use crate::file::{Node, Stored};
 use crate::{Error, Facts, Goal, Labels, Result, Target};
@@ -56,6 +58,8 @@ pub struct Kind {
     pub goal: fn(&Settings) -> Goal,
     /// Fits one, filling in each default that it takes so that the model file records it.
     pub fit: fn(&Training<'_>, &mut Settings) -> Result<Box<dyn Model>>,
+    /// What cross-validation may choose of it.
+    pub tunable: Tunable,
     /// Loads what the model's [`Stored::store`] gave: usually [`restore::<TheModel>`](restore).
     pub restore: fn(&Node) -> Result<Box<dyn Model>>,
 }

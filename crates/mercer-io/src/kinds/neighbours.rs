@@ -4,7 +4,9 @@ use mercer_core::{Context, Report, Samples};
 use mercer_kernels::AnyKernel;
 use mercer_models::{Knn, KnnClassifier, KnnModel, Neighbourhood};
 
-use super::{Explanations, Kind, Model, Outputs, Predicted, Question, Wanted, restore};
+use super::{
+    Explanations, Kind, Knob, Model, Outputs, Predicted, Question, Tunable, Wanted, restore,
+};
 use crate::{Goal, Result, Target};
 
 const NEIGHBOURS: usize = 5;
@@ -25,6 +27,15 @@ pub(super) static KNN: Kind = Kind {
             }
             _ => Box::new(knn.fit_weighted(rows.x, rows.values()?, &rows.weights_or_ones())?),
         })
+    },
+    tunable: Tunable {
+        // A width does not change which rows are nearest, only how much each one counts.
+        knobs: |settings| match settings.kernel_weighted {
+            true => &[Knob::Width, Knob::Neighbours],
+            false => &[Knob::Neighbours],
+        },
+        rows: 20_000,
+        path: None,
     },
     restore: |node| match node.has("labels") {
         true => restore::<KnnClassifier<usize>>(node),

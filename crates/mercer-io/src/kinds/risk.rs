@@ -6,7 +6,9 @@ use mercer_models::svm::Verification;
 use mercer_models::{ConvexLoss, Loss, Representer, RepresenterClassifier, RepresenterModel};
 
 use super::least_squares::kernel_and_report;
-use super::{Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore};
+use super::{
+    Functions, Kind, Knob, Model, Outputs, Predicted, Settings, Training, Tunable, Wanted, restore,
+};
 use crate::{Error, Goal, Result, Target, Task};
 
 const LAMBDA: f64 = 1.0;
@@ -40,6 +42,10 @@ pub(super) static REPRESENTER: Kind = Kind {
             _ => Box::new(representer.fit_weighted(rows.x, rows.values()?, &weights)?),
         })
     },
+    tunable: Tunable::by(|settings| match settings.loss.as_deref() {
+        Some("epsilon") => &[Knob::Width, Knob::Epsilon, Knob::Lambda],
+        _ => &[Knob::Width, Knob::Lambda],
+    }),
     restore: |node| match node.has("labels") {
         true => restore::<RepresenterClassifier<usize>>(node),
         false => restore::<RepresenterModel>(node),

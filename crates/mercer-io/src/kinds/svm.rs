@@ -2,19 +2,33 @@
 
 use mercer_core::{Context, DMatrix, Report, Samples};
 use mercer_kernels::AnyKernel;
+use mercer_models::Domain;
 use mercer_models::svm::Verification;
 use mercer_models::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
 use serde_json::json;
 
 use super::{
-    ClassWeight, Functions, Kind, Model, Outputs, Predicted, Settings, Training, Wanted, restore,
+    ClassWeight, Functions, Kind, Knob, Model, Outputs, Path, Predicted, Predictions, Settings,
+    Training, Tunable, Wanted, restore,
 };
 use crate::error::{listed, quoted};
-use crate::{Error, Facts, Goal, Labels, Result, Task};
+use crate::{Error, Facts, Goal, Labels, Result, Target, Task};
 
 const C: f64 = 1.0;
 const NU: f64 = 0.5;
 const TOLERANCE: f64 = 1e-3;
+/// Fine enough to compare settings by.
+const TRIAL_TOLERANCE: f64 = 1e-2;
+/// A setting that takes more steps than this for each row is passed over, so that no corner of a
+/// grid holds up the search or is chosen for the fit to all rows.
+const TRIAL_STEPS: u64 = 50;
+
+const TUNABLE: Tunable = Tunable {
+    knobs: |_| &[Knob::Width, Knob::C],
+    rows: 20_000,
+    path: Some(|path| follow(path, |settings| settings)),
+};
+const TUNABLE_WITH_NU: Tunable = Tunable { path: Some(|path| follow(path, with_nu)), ..TUNABLE };
 
 pub(super) static SVC: Kind = Kind {
     name: "svc",
@@ -29,10 +43,8 @@ pub(super) static SVC: Kind = Kind {
         "landmarks_by",
     ],
     goal: |_| Goal::Only(Task::Classify),
-    fit: |rows, settings| {
-        let c = *settings.c.get_or_insert(C);
-        classify(Svc::new(rows.kernel).c(c), rows, settings)
-    },
+    fit: classify,
+    tunable: TUNABLE,
     restore: restore::<SvcModel<usize>>,
 };
 
@@ -40,10 +52,8 @@ pub(super) static NU_SVC: Kind = Kind {
     name: "nu-svc",
     about: "the same, with --nu in place of -C",
     settings: &["nu", "class_weight", "probability", "tol", "landmarks", "landmarks_by"],
-    fit: |rows, settings| {
-        let nu = *settings.nu.get_or_insert(NU);
-        classify(Svc::new(rows.kernel).nu(nu), rows, settings)
-    },
+    fit: |rows, settings| classify(rows, with_nu(settings)),
+    tunable: Tunable { knobs: |_| &[Knob::Width, Knob::Nu], ..TUNABLE_WITH_NU },
     ..SVC
 };
 
@@ -52,10 +62,8 @@ pub(super) static SVR: Kind = Kind {
     about: "support vector regression",
     settings: &["c", "epsilon", "no_intercept", "tol", "landmarks", "landmarks_by"],
     goal: |_| Goal::Only(Task::Regress),
-    fit: |rows, settings| {
-        let epsilon = rows.epsilon(settings)?;
-        regress(Svr::new(rows.kernel).epsilon(epsilon), rows, settings)
-    },
+    fit: regress,
+    tunable: Tunable { knobs: |_| &[Knob::Width, Knob::Epsilon, Knob::C], ..TUNABLE },
     restore: restore::<SvrModel>,
 };
 
@@ -63,10 +71,8 @@ pub(super) static NU_SVR: Kind = Kind {
     name: "nu-svr",
     about: "the same, with --nu in place of --epsilon",
     settings: &["c", "nu", "tol", "landmarks", "landmarks_by"],
-    fit: |rows, settings| {
-        let nu = *settings.nu.get_or_insert(NU);
-        regress(Svr::new(rows.kernel).nu(nu), rows, settings)
-    },
+    fit: |rows, settings| regress(rows, with_nu(settings)),
+    tunable: Tunable { knobs: |_| &[Knob::Width, Knob::Nu, Knob::C], ..TUNABLE_WITH_NU },
     ..SVR
 };
 
@@ -83,41 +89,84 @@ pub(super) static ONE_CLASS: Kind = Kind {
             .context(rows.ctx.clone());
         Ok(Box::new(svm.fit_weighted(rows.x, &rows.weights_or_ones())?))
     },
+    tunable: Tunable::NOTHING,
     restore: restore::<OneClassModel>,
 };
 
-fn classify(
-    svc: Svc<&AnyKernel>,
+/// It is ν-SVC if `settings` have a ν.
+fn classifier<K: Domain>(
+    kernel: K,
     rows: &Training<'_>,
     settings: &mut Settings,
-) -> Result<Box<dyn Model>> {
-    let labels = rows.labels()?;
-    let mut svc = svc
-        .intercept(!settings.no_intercept)
-        .tolerance(*settings.tol.get_or_insert(TOLERANCE))
-        .landmarks(rows.landmarks(settings)?)
-        .context(rows.ctx.clone());
+) -> Result<Svc<K>> {
+    let mut svc = match settings.nu {
+        Some(nu) => Svc::new(kernel).nu(nu),
+        None => Svc::new(kernel).c(*settings.c.get_or_insert(C)),
+    };
     if let Some(weights) = &settings.class_weight {
-        svc = svc.class_weights(weights.of_classes(&labels.classes)?);
+        svc = svc.class_weights(weights.of_classes(&rows.labels()?.classes)?);
     }
     if settings.probability {
         svc = svc.probabilities(rows.seed);
     }
-    Ok(Box::new(svc.fit_weighted(rows.x, &labels.codes, &rows.weights_or_ones())?))
+    Ok(svc
+        .intercept(!settings.no_intercept)
+        .tolerance(*settings.tol.get_or_insert(TOLERANCE))
+        .landmarks(rows.landmarks(settings)?)
+        .context(rows.ctx.clone()))
 }
 
-fn regress(
-    svr: Svr<&AnyKernel>,
-    rows: &Training<'_>,
-    settings: &mut Settings,
-) -> Result<Box<dyn Model>> {
-    let svr = svr
+/// It is ν-SVR if `settings` have a ν.
+fn regressor<K: Domain>(kernel: K, rows: &Training<'_>, settings: &mut Settings) -> Result<Svr<K>> {
+    let svr = match settings.nu {
+        Some(nu) => Svr::new(kernel).nu(nu),
+        None => Svr::new(kernel).epsilon(rows.epsilon(settings)?),
+    };
+    Ok(svr
         .c(*settings.c.get_or_insert(C))
         .intercept(!settings.no_intercept)
         .tolerance(*settings.tol.get_or_insert(TOLERANCE))
         .landmarks(rows.landmarks(settings)?)
-        .context(rows.ctx.clone());
+        .context(rows.ctx.clone()))
+}
+
+fn classify(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+    let svc = classifier(rows.kernel, rows, settings)?;
+    Ok(Box::new(svc.fit_weighted(rows.x, &rows.labels()?.codes, &rows.weights_or_ones())?))
+}
+
+fn regress(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+    let svr = regressor(rows.kernel, rows, settings)?;
     Ok(Box::new(svr.fit_weighted(rows.x, rows.values()?, &rows.weights_or_ones())?))
+}
+
+fn with_nu(settings: &mut Settings) -> &mut Settings {
+    settings.nu.get_or_insert(NU);
+    settings
+}
+
+/// Fits each of the path's settings, once they are `completed`, starting from the one before.
+fn follow(path: &Path<'_>, completed: fn(&mut Settings) -> &mut Settings) -> Result<Predictions> {
+    let Path { rows, kernel, split, is_search, .. } = path;
+    let (weights, mut all) = (&rows.weights_or_ones(), path.settings.to_vec());
+    let steps = if *is_search { TRIAL_STEPS * (weights.len() as u64 + 1000) } else { u64::MAX };
+    for settings in all.iter_mut().map(completed) {
+        // A narrow tube is for a target with little noise, which a rough fit would drown.
+        let fine = settings.epsilon.map_or(f64::INFINITY, |epsilon| 0.1 * epsilon / rows.unit);
+        settings.tol = settings.tol.or(is_search.then(|| fine.clamp(TOLERANCE, TRIAL_TOLERANCE)));
+    }
+    let all = all.iter_mut();
+    Ok(if let Target::Labels(labels) = rows.y {
+        let all = all.map(|it| Ok(classifier(kernel.kernel(), rows, it)?.max_iterations(steps)));
+        let all = all.collect::<Result<Vec<_>>>()?;
+        let predicted = kernel.follow(split, &labels.codes, weights, all, rows.ctx);
+        predicted.into_iter().map(|codes| codes.map(Predicted::Classes)).collect()
+    } else {
+        let all = all.map(|it| Ok(regressor(kernel.kernel(), rows, it)?.max_iterations(steps)));
+        let all = all.collect::<Result<Vec<_>>>()?;
+        let predicted = kernel.follow(split, rows.values()?, weights, all, rows.ctx);
+        predicted.into_iter().map(|values| values.map(Predicted::Values)).collect()
+    })
 }
 
 impl ClassWeight {

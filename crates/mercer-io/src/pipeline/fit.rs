@@ -10,9 +10,10 @@ use serde_json::json;
 
 use super::{Evaluation, Facts, Origin, Pipeline, Screen, holdout};
 use crate::error::counted;
-use crate::kinds::{Kind, Settings, Training};
+use crate::kinds::{Kind, Model, Settings, Training};
 use crate::{
-    ColumnOptions, Data, Dataset, Error, Examples, Goal, Preprocessor, Result, Schema, Task,
+    ColumnOptions, Data, Dataset, Error, Examples, FoldCount, Goal, Preprocessor, Result, Schema,
+    Task, Tuned, tune,
 };
 
 /// Everything that `mercer fit` can be told. Only the target is needed.
@@ -36,6 +37,11 @@ pub struct FitOptions {
     pub log_target: bool,
     /// The share of rows to keep out of the fit and score it on.
     pub holdout: Option<f64>,
+    /// Take the default for each setting that is not given, as `raw` does.
+    pub no_tune: bool,
+    /// Cross-validate on all the rows of this many folds, tuning or not. By default there are five,
+    /// and large data is sampled.
+    pub folds: Option<FoldCount>,
     /// For every random choice.
     pub seed: u64,
 }
@@ -54,7 +60,7 @@ pub struct Fit {
 }
 
 impl Pipeline {
-    /// Fits a model to a table or a LIBSVM file.
+    /// Fits a model to a table or a LIBSVM file, [tuning](tune) the settings that are not given.
     pub fn fit(data: Data, options: &FitOptions, ctx: &Context) -> Result<Fit> {
         let total = data.len();
         let (kind, dataset) = options.read(data)?;
@@ -70,15 +76,18 @@ impl Pipeline {
 
         let start = Instant::now();
         let origin = Origin::new(training.positions(), total, options.seed);
-        let pipeline = Self { origin: Some(origin), ..Self::train(kind, &training, options, ctx)? };
+        let Tuned { options, validation, notes: of_tuning } = tune(kind, &training, options, ctx)?;
+        let trained = Self::train(kind, &training, &options, ctx)?;
+        let pipeline = Self { origin: Some(origin), validation, ..trained };
         let seconds = start.elapsed().as_secs_f64();
 
+        notes.extend(of_tuning);
         notes.extend(pipeline.model.report().iter().flat_map(|report| report.notes.clone()));
         let holdout = held_out.map(|rows| pipeline.evaluate_dataset(&rows, ctx)).transpose()?;
         Ok(Fit { pipeline, holdout, notes, seconds })
     }
 
-    /// Fits the preprocessing and then the model to all of `dataset`, such as one fold's rows.
+    /// Fits the preprocessing and then the model to all of `dataset`, with no tuning.
     pub fn train(
         kind: &'static Kind,
         dataset: &Dataset,
@@ -88,12 +97,8 @@ impl Pipeline {
         let preprocessor = Preprocessor::fit(dataset, options)?;
         let examples = preprocessor.examples(dataset, ctx)?;
         ctx.checkpoint()?;
-        let template = options.template()?;
-        let formula = template.bind(&examples.widths(template.open_widths())?)?;
-        let (kernel, written) = (AnyKernel::new(&formula), &formula.written_params());
-        let training = examples.training(&preprocessor, &kernel, options.seed, ctx);
-        let mut settings = options.settings.clone();
-        let model = (kind.fit)(&Training { written, ..training }, &mut settings)
+        let (model, settings) = examples
+            .fit(kind, &preprocessor, options, ctx)
             .map_err(|error| preprocessor.encoder.locate(error, dataset))?;
         Ok(Self::new(kind, settings, preprocessor, model))
     }
@@ -174,9 +179,31 @@ impl Examples {
         let for_l1 = (gamma / self.x.ncols().max(1) as f64).sqrt();
         let width = |open: &OpenWidth| match open.kernel {
             "laplacian" | "chi2" => for_l1,
+            _ if open.is_length() => gamma.sqrt().recip(),
             _ => gamma,
         };
         Ok(open.iter().map(width).collect())
+    }
+
+    /// The kernel with starting values for its open widths, and [`Training::written`].
+    pub(crate) fn kernel(&self, options: &FitOptions) -> Result<(AnyKernel, Vec<usize>)> {
+        let template = options.template()?;
+        let formula = template.bind(&self.widths(template.open_widths())?)?;
+        Ok((AnyKernel::new(&formula), formula.written_params()))
+    }
+
+    /// A model of these rows, and its settings with the defaults filled in.
+    pub(crate) fn fit(
+        &self,
+        kind: &Kind,
+        preprocessor: &Preprocessor,
+        options: &FitOptions,
+        ctx: &Context,
+    ) -> Result<(Box<dyn Model>, Settings)> {
+        let ((kernel, written), mut settings) = (self.kernel(options)?, options.settings.clone());
+        let training = self.training(preprocessor, &kernel, options.seed, ctx);
+        let model = (kind.fit)(&Training { written: &written, ..training }, &mut settings)?;
+        Ok((model, settings))
     }
 
     /// These rows, as a [`Kind`] is fitted to them.

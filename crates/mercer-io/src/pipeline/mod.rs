@@ -24,7 +24,7 @@ pub use verify::verification_facts;
 
 use crate::file::{self, Node, Stored};
 use crate::kinds::{Kind, Model, Settings};
-use crate::{Preprocessor, Result, TargetCoding};
+use crate::{Preprocessor, Result, TargetCoding, Validation};
 
 /// Named results in the order to show them: what `--json` prints.
 pub type Facts = Vec<(&'static str, Value)>;
@@ -41,6 +41,8 @@ pub struct Pipeline {
     pub model: Box<dyn Model>,
     /// Where it came from, unless it was fitted elsewhere.
     pub origin: Option<Origin>,
+    /// Its cross-validated score and tuning grid, if it has them.
+    pub validation: Option<Validation>,
 }
 
 /// Which rows of its file a model was fitted to.
@@ -66,7 +68,7 @@ impl Pipeline {
         preprocessor: Preprocessor,
         model: Box<dyn Model>,
     ) -> Self {
-        Self { kind, settings, preprocessor, model, origin: None }
+        Self { kind, settings, preprocessor, model, origin: None, validation: None }
     }
 
     /// Loads a model file.
@@ -138,6 +140,7 @@ impl Pipeline {
         ]);
         facts.extend(self.model.support().map(|rows| ("support_vectors", json!(rows.len()))));
         facts.extend(self.model.facts(target.unit()));
+        facts.extend(self.validation.iter().flat_map(Validation::facts));
         let report = self.model.report();
         facts.push(("converged", json!(report.is_none_or(|report| report.is_converged()))));
         facts.push(("objective", json!(report.map(|report| report.objective))));
@@ -164,6 +167,7 @@ impl Stored for Pipeline {
             .with("preprocessor", &self.preprocessor)
             .with("model", &*self.model)
             .with("origin", &self.origin)
+            .with_some("validation", self.validation.as_ref())
     }
 
     fn restore(node: &Node) -> Result<Self> {
@@ -176,6 +180,7 @@ impl Stored for Pipeline {
             preprocessor: node.get("preprocessor")?,
             model: (kind.restore)(node.field("model"))?,
             origin: node.get("origin")?,
+            validation: node.get("validation")?,
         })
     }
 }

@@ -57,7 +57,10 @@ impl Pipeline {
                 false => format!("--proba does not apply to this {name} model"),
             }
         } else if wanted.interval.is_some() && outputs.interval.is_none() {
-            format!("--interval does not apply to this {name} model")
+            match outputs.predicted {
+                Predicted::Values(_) => "--interval needs a model that mercer fit cross-validated; fit it again with --folds 5".into(),
+                _ => format!("--interval does not apply to this {name} model"),
+            }
         } else if wanted.explain.is_some() && outputs.explanations.is_none() {
             format!("--explain does not apply to this {name} model")
         } else {
@@ -110,6 +113,9 @@ impl Pipeline {
         let mut outputs = outputs.map_err(|error| encoder.locate(error, dataset))?;
         match &mut outputs.predicted {
             Predicted::Values(values) => {
+                if let (Some(level), None) = (wanted.interval, &outputs.interval) {
+                    outputs.interval = self.conformal_interval(values, level)?;
+                }
                 values.iter_mut().for_each(|value| *value = target.decode(*value));
                 if let Some(row) = values.iter().position(|value| !value.is_finite()) {
                     return Err(dataset
@@ -131,6 +137,15 @@ impl Pipeline {
                 self.explain(&Question { x: &x, predicted, count, target, ctx })?;
         }
         Ok(outputs)
+    }
+
+    /// The ends around each of the model's own `values`, from its misses on held-out rows.
+    fn conformal_interval(&self, values: &[f64], level: f64) -> Result<Option<DMatrix<f64>>> {
+        let Some(misses) = self.validation.as_ref().and_then(|it| it.misses.as_ref()) else {
+            return Ok(None);
+        };
+        let half = misses.half_width(level)? / self.preprocessor.target.unit();
+        Ok(Some(DMatrix::from_fn(values.len(), 2, |row, end| values[row] + [-half, half][end])))
     }
 
     /// The model's explanations, with its rows numbered as the training file's.

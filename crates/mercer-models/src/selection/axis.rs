@@ -13,8 +13,8 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// Exactly these values. On the last axis of a search each starts from the answer to the one
-    /// before, so put the most regularised first: a rising C or a falling λ.
+    /// Exactly these values. Put the one that gives the smoothest model first: a rising γ or C, a
+    /// falling λ. On the last axis of a search, each fit starts from the one before.
     pub fn given(name: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let values = Vec::from_iter(values);
         Self { name: name.into(), first: 0..values.len(), values }

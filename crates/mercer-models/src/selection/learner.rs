@@ -1,14 +1,16 @@
 //! Searching over this crate's models, on data that needs no preparing.
 
-use mercer_core::{Context, Result, require};
+use mercer_core::{Context, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, threads};
 use mercer_solvers::ConvexLoss;
 
-use super::shared::for_reuse;
-use super::{Experiment, Metric, Search, Shared, SharedBasis, SharedRows, Split, Tuning};
+use super::{
+    Experiment, Misses, Search, Shared, SharedBasis, SharedKernel, SharedRows, Split, Tuning,
+};
+use crate::penalised::pick;
 use crate::{
     KernelLogistic, KernelRidge, Label, LogisticModel, Representer, RepresenterModel, RidgeModel,
-    Svc, SvcModel, Svr, SvrModel,
+    Svc, SvcModel, Svr, SvrModel, input,
 };
 
 /// The settings of a model that predicts a `Y`, as [`Search::fit`] uses them. For any other model,
@@ -30,23 +32,29 @@ pub trait Learner<Y> {
         context: Context,
     ) -> Result<Self::Model>;
 
-    /// The [miss](Metric) on each row.
-    fn misses(model: &Self::Model, x: &SharedRows<'_>, y: &[Y]) -> Result<Vec<f64>>;
+    /// How the fit ended.
+    fn report(model: &Self::Model) -> &Report;
+
+    /// A prediction for each row.
+    fn predict(model: &Self::Model, x: &SharedRows<'_>) -> Result<Vec<Y>>;
+
+    /// The [miss](super::Metric) of one prediction.
+    fn miss(truth: &Y, predicted: &Y) -> f64;
 }
 
-struct Models<'a, Y, R, K, M> {
-    rows: &'a R,
+struct Models<'a, Y, D: ?Sized, F, M> {
+    x: &'a D,
     y: &'a [Y],
     weights: &'a [f64],
     kernel_axes: usize,
-    kernel: K,
+    kernel: F,
     model: M,
 }
 
 impl Search {
     /// Searches over a `kernel`, made from a value for each [`kernel_axis`](Self::kernel_axis), and a
     /// `model`, made from one for each other [`axis`](Self::axis). The folds share one
-    /// matrix for each kernel, which is stored if its values are dear.
+    /// [matrix](SharedKernel) for each kernel.
     pub fn fit<Y, K, L>(
         &self,
         x: &(impl Data<K::Basis> + Sync + ?Sized),
@@ -62,25 +70,13 @@ impl Search {
         let count = K::Basis::count(&x.rows()?);
         require::one_per_row("targets", y.len(), count)?;
         require::one_per_row("rows in the folds", self.folds.of_rows().len(), count)?;
-        let weights = crate::input::weights(self.weights.as_deref(), count)?;
-        let own = if L::CLASSIFIES { Metric::Accuracy } else { Metric::Rmse };
-        let search = self.clone().metric(self.metric.unwrap_or(own));
-        let mut tuning = search.run(&Models {
-            rows: &x,
-            y,
-            weights: &weights,
-            kernel_axes: self.kernel_axes,
-            kernel,
-            model,
-        })?;
-        if L::CLASSIFIES {
-            tuning.notes.extend(self.folds.warnings(y)?);
-        }
-        Ok(tuning)
+        let weights = &input::weights(self.weights.as_deref(), count)?;
+        let search = if L::CLASSIFIES { &self.clone().labels(y)? } else { self };
+        search.run(&Models { x, y, weights, kernel_axes: self.grid.kernel_axes, kernel, model })
     }
 }
 
-impl<Y, D, K, L, F, M> Experiment for Models<'_, Y, &D, F, M>
+impl<Y, D, K, L, F, M> Experiment for Models<'_, Y, D, F, M>
 where
     Y: Label + Sync,
     D: Data<K::Basis> + Sync + ?Sized,
@@ -100,56 +96,64 @@ where
         folds: &[Split],
         path: &[Vec<f64>],
         context: &Context,
-    ) -> Result<Vec<Vec<Vec<f64>>>> {
-        let (rows, kernel) = (self.rows.rows()?, (self.kernel)(&path[0][..self.kernel_axes])?);
-        let shared = Shared(kernel.kernel_properties());
-        let fitted: usize = folds.iter().map(|split| split.train.len()).sum();
-        let gram = &*for_reuse(kernel.gram(&rows, context)?, fitted, context)?;
-        threads::map(context, usize::MAX, folds, |Split { train, test }| {
-            let pick = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| self.y[row].clone()));
-            let (known, unknown) = (pick(train), pick(test));
-            let weights = Vec::from_iter(train.iter().map(|&row| self.weights[row]));
-            let mut seen =
-                known.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0).map(|(y, _)| y);
-            if let Some(only) =
-                seen.next().filter(|&first| L::CLASSIFIES && seen.all(|y| y == first))
-            {
-                return Ok(vec![
-                    unknown.iter().map(|y| f64::from(y != only)).collect();
-                    path.len()
-                ]);
-            }
-            let mut earlier = None;
-            let misses = |point: &Vec<f64>| {
-                let (learner, x) = (
-                    (self.model)(shared, &point[self.kernel_axes..]),
-                    SharedRows { gram, rows: train },
-                );
-                let model =
-                    learner.learn(&x, &known, &weights, earlier.as_ref(), context.clone())?;
-                L::misses(earlier.insert(model), &SharedRows { gram, rows: test }, &unknown)
+    ) -> Result<Vec<Vec<Misses>>> {
+        let (rows, kernel) = (self.x.rows()?, (self.kernel)(&path[0][..self.kernel_axes])?);
+        let shared = SharedKernel::new(&kernel, &rows, folds, path.len(), context)?;
+        threads::map(context, usize::MAX, folds, |split| {
+            let (y, weights) = (pick(self.y, &split.train), pick(self.weights, &split.train));
+            let mut seen = input::weighted_rows(&weights).into_iter().map(|row| &y[row]);
+            let predicted = match seen.next() {
+                Some(only) if L::CLASSIFIES && seen.all(|label| label == only) => {
+                    vec![Ok(vec![only.clone(); split.test.len()]); path.len()]
+                }
+                _ => {
+                    let at = |point: &Vec<f64>| {
+                        (self.model)(shared.kernel(), &point[self.kernel_axes..])
+                    };
+                    shared.follow(split, &y, &weights, path.iter().map(at), context)
+                }
             };
-            path.iter().map(misses).collect()
+            let miss = |(&row, predicted): (&usize, Y)| L::miss(&self.y[row], &predicted);
+            let misses = |predicted: Vec<Y>| split.test.iter().zip(predicted).map(miss).collect();
+            Ok(predicted.into_iter().map(|predicted| predicted.map(misses)).collect())
         })
     }
 }
 
 /// Implements [`Learner`] for settings that have `context` and `fit_weighted`, and perhaps a warm start.
 macro_rules! learner {
-    ([$($generics:tt)*] $settings:ty => $model:ty, $y:ty, $classifies:literal, $miss:expr $(, $warm:expr)?) => {
+    (
+        [$($generics:tt)*] $settings:ty => $model:ty, $y:ty, $classifies:literal, $miss:expr
+        $(, $warm:expr)?
+    ) => {
         impl<$($generics)*> Learner<$y> for $settings {
             type Model = $model;
 
             const CLASSIFIES: bool = $classifies;
 
-            fn learn(self, x: &SharedRows<'_>, y: &[$y], weights: &[f64], _earlier: Option<&$model>, context: Context) -> Result<$model> {
+            fn learn(
+                self,
+                x: &SharedRows<'_>,
+                y: &[$y],
+                weights: &[f64],
+                _earlier: Option<&$model>,
+                context: Context,
+            ) -> Result<$model> {
                 let settings = self.context(context);
                 $(let settings = _earlier.into_iter().fold(settings, $warm);)?
                 settings.fit_weighted(x, y, weights)
             }
 
-            fn misses(model: &$model, x: &SharedRows<'_>, y: &[$y]) -> Result<Vec<f64>> {
-                Ok(y.iter().zip(&model.predict(x)?).map($miss).collect())
+            fn report(model: &$model) -> &Report {
+                model.report()
+            }
+
+            fn predict(model: &$model, x: &SharedRows<'_>) -> Result<Vec<$y>> {
+                model.predict(x)
+            }
+
+            fn miss(truth: &$y, predicted: &$y) -> f64 {
+                $miss(truth, predicted)
             }
         }
     };
@@ -164,10 +168,10 @@ learner!(
     |settings, earlier| settings.warm_start(earlier.expansion())
 );
 
-fn wrong<L: Label>((label, predicted): (&L, &L)) -> f64 {
+fn wrong<L: Label>(label: &L, predicted: &L) -> f64 {
     f64::from(label != predicted)
 }
 
-fn shortfall((target, predicted): (&f64, &f64)) -> f64 {
+fn shortfall(target: &f64, predicted: &f64) -> f64 {
     target - predicted
 }

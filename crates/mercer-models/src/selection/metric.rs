@@ -36,16 +36,29 @@ impl Metric {
         sum / if self == Self::Rmse { total.sqrt() } else { total }
     }
 
-    /// The best score that one constant prediction gets on these targets, each with its weight. For
-    /// accuracy a target is any number that stands for its label.
-    pub fn baseline(self, targets: impl Iterator<Item = (f64, f64)>) -> f64 {
+    /// The miss of one prediction. For accuracy, a label is any number that stands for it.
+    pub fn miss(self, target: f64, predicted: f64) -> f64 {
+        if self == Self::Accuracy { f64::from(target != predicted) } else { target - predicted }
+    }
+
+    /// The score of the best [`constant`](Self::constant) on these targets, each with its weight.
+    pub fn baseline(self, targets: impl Iterator<Item = (f64, f64)> + Clone) -> f64 {
+        let constant = self.constant(targets.clone());
+        self.score(targets.map(|(target, weight)| (self.miss(target, constant), weight)))
+    }
+
+    /// The one prediction that scores best on these targets, each with its weight.
+    pub fn constant(self, targets: impl Iterator<Item = (f64, f64)>) -> f64 {
         let mut targets = Vec::from_iter(targets);
         targets.sort_by(|a, b| a.0.total_cmp(&b.0));
         let weight = |targets: &[(f64, f64)]| targets.iter().map(|target| target.1).sum::<f64>();
         let total = weight(&targets);
-        let constant = match self {
+        match self {
             Self::Accuracy => {
-                return targets.chunk_by(|a, b| a.0 == b.0).map(weight).fold(0.0, f64::max) / total;
+                let classes = targets.chunk_by(|a, b| a.0 == b.0);
+                classes
+                    .max_by(|a, b| weight(a).total_cmp(&weight(b)))
+                    .map_or(0.0, |class| class[0].0)
             }
             Self::Rmse => targets.iter().map(|(y, weight)| y * (weight / total)).sum(),
             Self::Pinball(tau) => {
@@ -56,8 +69,7 @@ impl Metric {
                 });
                 quantile.or(targets.last()).map_or(0.0, |target| target.0)
             }
-        };
-        self.score(targets.iter().map(|&(y, weight)| (y - constant, weight)))
+        }
     }
 
     /// `score` as something to minimise, whose least is 0.

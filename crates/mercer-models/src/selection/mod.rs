@@ -18,11 +18,13 @@
 
 mod axis;
 mod conformal;
+mod grid;
 mod learner;
 mod metric;
 mod rungs;
 mod search;
 mod shared;
+mod stage;
 
 use mercer_core::{Context, Result, require};
 use mercer_gram::threads;
@@ -31,8 +33,9 @@ pub use self::axis::Axis;
 pub use self::conformal::Conformal;
 pub use self::learner::Learner;
 pub use self::metric::Metric;
-pub use self::search::{Experiment, Search, Trial, Tuning};
-pub use self::shared::{Shared, SharedBasis, SharedRows};
+pub use self::rungs::Halving;
+pub use self::search::{Experiment, Misses, Search, Trial, Tuning};
+pub use self::shared::{Shared, SharedBasis, SharedKernel, SharedRows};
 pub use crate::folds::{Folds, Split};
 
 /// Each row's prediction by a model that did not see it. `predict` fits to a split's training rows

@@ -1,27 +1,109 @@
-//! One kernel matrix for every fold of a search.
+//! One kernel matrix for many fits.
 
-use mercer_core::{Context, DMatrix, Gram, Result};
+use std::sync::Arc;
+
+use mercer_core::{Context, Error, Gram, Result};
 use mercer_gram::{Basis, Data, Domain};
 use mercer_kernels::Properties;
 
+use super::{Learner, Split};
+use crate::penalised::pick;
+
 /// From this many multiplications, a kernel value is dearer to compute than to look up.
-const DEAR: usize = 256;
+const DEAR: usize = 192;
+/// A fit computes only some of the matrix, so it takes this many for storing it all to pay.
+const REUSES: usize = 3;
+
+/// The kernel matrix of some rows, for fits to any of them with any settings.
+pub struct SharedKernel<'a> {
+    gram: Box<dyn Gram + 'a>,
+    properties: Properties,
+}
 
 /// What [`Search::fit`](super::Search::fit) gives a model in place of a kernel. Its data is some rows
 /// of a kernel matrix that all folds share.
 #[derive(Clone, Copy, Debug)]
-pub struct Shared(pub(super) Properties);
+pub struct Shared(Properties);
 
 /// Some rows of the shared matrix.
 #[derive(Clone, Copy)]
 pub struct SharedRows<'a> {
-    pub(super) gram: &'a dyn Gram,
-    pub(super) rows: &'a [usize],
+    gram: &'a dyn Gram,
+    rows: &'a [usize],
 }
 
 /// The rows of the shared matrix that a model is built on.
 #[derive(Clone, Debug)]
 pub struct SharedBasis(Vec<usize>);
+
+/// Some rows and columns of a matrix in memory.
+struct Stored {
+    values: Arc<Vec<f64>>,
+    /// Where each row starts in `values`.
+    starts: Vec<usize>,
+    columns: Vec<usize>,
+}
+
+impl<'a> SharedKernel<'a> {
+    /// The matrix of `rows`, for `fits` fits to each of `splits`. Its training rows are computed once
+    /// and stored if their values are dear and the budget allows. Cheap values come faster from the
+    /// engine than from memory.
+    pub fn new<'s, K: Domain>(
+        kernel: &K,
+        rows: &'a <K::Basis as Basis>::Rows<'_>,
+        splits: impl IntoIterator<Item = &'s Split>,
+        fits: usize,
+        context: &Context,
+    ) -> Result<Self> {
+        let (gram, properties) = (kernel.gram(rows, context)?, kernel.kernel_properties());
+        let mut used = Vec::from_iter(splits.into_iter().flat_map(|split| &split.train).copied());
+        let (reads, size) = (fits * used.len(), gram.ncols());
+        used.sort_unstable();
+        used.dedup();
+        let is_affordable = used.len().saturating_mul(size) <= context.memory() / 128;
+        if gram.cost() < DEAR || reads < REUSES * used.len() || !is_affordable {
+            return Ok(Self { gram, properties });
+        }
+        let (mut values, mut starts) = (vec![0.0; used.len() * size], vec![0; size]);
+        gram.fill(&used, &mut values)?;
+        used.iter().enumerate().for_each(|(slot, &row)| starts[row] = slot * size);
+        let stored = Stored { values: Arc::new(values), starts, columns: Vec::from_iter(0..size) };
+        Ok(Self { gram: Box::new(stored), properties })
+    }
+
+    /// What to build each model's settings on.
+    pub fn kernel(&self) -> Shared {
+        Shared(self.properties)
+    }
+
+    /// Fits each of `path` to the training rows of `split`, one of those that this was made for, and
+    /// predicts its test rows. `y` and `weights` are those of the training rows.
+    ///
+    /// Each fit starts from the one before. Once one stops short, so would the harder ones after it,
+    /// and they get its error.
+    pub fn follow<Y, L: Learner<Y>>(
+        &self,
+        split: &Split,
+        y: &[Y],
+        weights: &[f64],
+        path: impl IntoIterator<Item = L>,
+        context: &Context,
+    ) -> Vec<Result<Vec<Y>>> {
+        let [train, test] =
+            [&split.train, &split.test].map(|rows| SharedRows { gram: &*self.gram, rows });
+        let (mut earlier, mut too_hard) = (None, None);
+        let predict = |settings: L| {
+            too_hard.clone().map_or(Ok(()), Err)?;
+            let model = settings.learn(&train, y, weights, earlier.as_ref(), context.clone())?;
+            if !L::report(&model).is_converged() {
+                let error = Error::NotConverged(Box::new(L::report(&model).clone()));
+                return Err(too_hard.insert(error).clone());
+            }
+            L::predict(earlier.insert(model), &test)
+        };
+        path.into_iter().map(predict).collect()
+    }
+}
 
 impl Domain for Shared {
     type Basis = SharedBasis;
@@ -61,18 +143,37 @@ impl Data<SharedBasis> for SharedRows<'_> {
     }
 }
 
-/// `gram`, stored if its values are dear, they fit the budget, and fits of `rows` rows in all would
-/// read most of them. Cheap values come faster from the engine than from memory.
-pub(super) fn for_reuse<'a>(
-    gram: Box<dyn Gram + 'a>,
-    rows: usize,
-    context: &Context,
-) -> Result<Box<dyn Gram + 'a>> {
-    let size = gram.nrows();
-    if gram.cost() < DEAR || rows < size || size.saturating_pow(2) > context.memory() / 16 {
-        return Ok(gram);
+impl Gram for Stored {
+    fn nrows(&self) -> usize {
+        self.starts.len()
     }
-    let mut values = vec![0.0; size * size];
-    gram.fill(&Vec::from_iter(0..size), &mut values)?;
-    Ok(Box::new(DMatrix::from_vec(size, size, values)))
+
+    fn ncols(&self) -> usize {
+        self.columns.len()
+    }
+
+    fn entry(&self, row: usize, column: usize) -> Result<f64> {
+        Ok(self.values[self.starts[row] + self.columns[column]])
+    }
+
+    fn fill(&self, rows: &[usize], out: &mut [f64]) -> Result<()> {
+        for (&row, out) in rows.iter().zip(out.chunks_mut(self.ncols().max(1))) {
+            let values = &self.values[self.starts[row]..];
+            out.iter_mut().zip(&self.columns).for_each(|(out, &column)| *out = values[column]);
+        }
+        Ok(())
+    }
+
+    fn columns(&self, columns: &[usize]) -> Box<dyn Gram + '_> {
+        self.restrict(&Vec::from_iter(0..self.nrows()), columns)
+    }
+
+    fn restrict(&self, rows: &[usize], columns: &[usize]) -> Box<dyn Gram + '_> {
+        let (starts, columns) = (pick(&self.starts, rows), pick(&self.columns, columns));
+        Box::new(Self { values: Arc::clone(&self.values), starts, columns })
+    }
+
+    fn cost(&self) -> usize {
+        16
+    }
 }
