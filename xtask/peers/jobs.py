@@ -10,8 +10,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas
 from scipy.sparse import issparse
 from sklearn.base import clone, is_regressor
+from sklearn.datasets import load_svmlight_file
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import pairwise, root_mean_squared_error
@@ -101,6 +103,23 @@ def gaussian() -> Job:
         run.score("likelihood", process.log_marginal_likelihood_value_ - stretch)
 
     return only(SKLEARN, work)
+
+
+def read_csv() -> Job:
+    """One stage: pandas reads the file that mercer read."""
+    return _read("pandas", lambda path: pandas.read_csv(path)["label"])
+
+
+def read_libsvm() -> Job:
+    """One stage: scikit-learn reads the file that mercer read."""
+    return _read(SKLEARN, lambda path: load_svmlight_file(path)[1])
+
+
+def _read(peer: str, labels: Callable[[str], Any]) -> Job:
+    def work(run: Run) -> None:
+        run.score("value", run.time("read", lambda: labels(str(run.data.folder / "data"))).sum())
+
+    return only(peer, work)
 
 
 def only(peer: str, work: Callable[[Run], None]) -> Job:

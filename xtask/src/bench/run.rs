@@ -81,6 +81,11 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// The time of the latest stage.
+    pub fn seconds(&self) -> f64 {
+        self.measurement.stages.last().map_or(f64::NAN, |stage| stage.seconds)
+    }
+
     /// Records a fit's objective, and requires that it converged.
     pub fn report(&mut self, report: &Report) {
         self.measurement.objective = Some(report.objective);
