@@ -14,11 +14,8 @@
 //! A peer's job that does not fit on a line is a function in `xtask/peers/jobs.py`.
 
 mod gram;
-<<<<<<< HEAD
 mod least_squares;
-=======
 mod reading;
->>>>>>> 938eb73 (Benchmark reading CSV and LIBSVM files)
 mod svm;
 
 use crate::row::Row;
@@ -27,10 +24,7 @@ pub fn all() -> Vec<Row> {
     let mut rows = Vec::new();
     rows.extend(svm::rows());
     rows.extend(gram::rows());
-<<<<<<< HEAD
     rows.extend(least_squares::rows());
-=======
     rows.extend(reading::rows());
->>>>>>> 938eb73 (Benchmark reading CSV and LIBSVM files)
     rows
 }
