@@ -13,9 +13,12 @@
 //!
 //! A peer's job that does not fit on a line is a function in `xtask/peers/jobs.py`.
 
+mod features;
 mod gram;
 mod least_squares;
+mod neighbours;
 mod reading;
+mod representer;
 mod svm;
 
 use crate::row::Row;
@@ -26,5 +29,8 @@ pub fn all() -> Vec<Row> {
     rows.extend(gram::rows());
     rows.extend(least_squares::rows());
     rows.extend(reading::rows());
+    rows.extend(features::rows());
+    rows.extend(neighbours::rows());
+    rows.extend(representer::rows());
     rows
 }
