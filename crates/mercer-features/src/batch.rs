@@ -1,13 +1,13 @@
 //! Transforming many rows: the memory check, the split into tiles, and the check of the result.
 
 use mercer_core::{Context, Error, Result, Samples};
-use mercer_simd::threads;
+use mercer_simd::{multiversion, threads};
 
 /// [`FeatureMap::fill`](crate::FeatureMap::fill), with the map's type forgotten.
 type Fill<'a> = dyn Fn(&Samples<'_>, &mut [&mut [f64]]) -> Result<()> + Sync + 'a;
 
 /// The most values in a tile: a few milliseconds of work, so cancelling is prompt.
-const TILE_VALUES: usize = 1 << 20;
+pub(crate) const TILE_VALUES: usize = 1 << 20;
 
 /// Fails unless `rows × dimension` values of this many bytes each fit the budget.
 pub(crate) fn afford(ctx: &Context, rows: usize, dimension: usize, bytes: usize) -> Result<()> {
@@ -54,7 +54,16 @@ pub(crate) fn columns_of(values: &mut [f64], rows: usize) -> Vec<&mut [f64]> {
 fn require_finite(first_row: usize, columns: &[&mut [f64]]) -> Result<()> {
     for (feature, column) in columns.iter().enumerate() {
         // No early exit, so that the common case, where all is well, vectorises.
-        if !column.iter().fold(true, |all, value| all & (value.abs() <= f64::MAX)) {
+        let all_finite = multiversion(
+            #[inline(always)]
+            || {
+                column
+                    .iter()
+                    .fold(0, |faults, value| faults | u64::from(!(value.abs() <= f64::MAX)))
+                    == 0
+            },
+        );
+        if !all_finite {
             let row = first_row + column.iter().take_while(|value| value.is_finite()).count();
             return Err(Error::Numerical(format!(
                 "feature {feature} of row {row} overflows or is undefined; \

@@ -20,12 +20,12 @@
 mod algebra;
 mod any;
 mod batch;
+mod column;
 mod convolution;
 mod count;
 mod density;
 mod exact;
 mod fourier;
-mod lanes;
 mod map;
 mod monomials;
 mod name;

@@ -3,7 +3,7 @@
 use mercer_core::{Context, DMatrix, Error, Result, Samples, Scalar, ToSamples};
 
 use crate::name::Name;
-use crate::{Concat, LengthScaledMap, NormalizedMap, ScaledMap, Tensor, batch, lanes};
+use crate::{Concat, LengthScaledMap, NormalizedMap, ScaledMap, Tensor, batch, column};
 
 /// A function φ from a point to its features. Its kernel is K(x, z) = ⟨φ(x), φ(z)⟩.
 ///
@@ -56,7 +56,7 @@ pub trait FeatureMap: Sync {
     /// One thread's share of a transform: overwrites `columns[j][i]` with feature j of row i.
     /// Override it only with something faster than running the formula on many rows at once.
     fn fill(&self, x: &Samples<'_>, columns: &mut [&mut [f64]]) -> Result<()> {
-        lanes::fill(x, columns, &|row| self.formula(row), &|rows| self.formula(rows))
+        column::fill(x, columns, &|row| self.formula(row), &|rows| self.formula(rows))
     }
 
     /// Both sets of features, side by side. The kernels add.

@@ -34,16 +34,26 @@ impl<T: ToOwned + ?Sized> Items<T> {
     pub fn items(&self) -> &[T::Owned] {
         &self.items
     }
+
+    fn borrowed(&self) -> Vec<&T> {
+        self.items.iter().map(Borrow::borrow).collect()
+    }
+}
+
+impl<T: Sync + ?Sized + 'static> Pairwise<T> {
+    fn matrix<'a>(&self, x: Vec<&'a T>, z: Vec<&'a T>, context: &Context) -> Box<dyn Gram + 'a> {
+        let (kernel, nrows, ncols) = (Arc::clone(&self.0), x.len(), z.len());
+        let prepared = kernel.prepare(&x, &z);
+        let entry = prepared.unwrap_or_else(|| Box::new(move |i, j| kernel.between(x[i], z[j])));
+        by_entry(nrows, ncols, COST, context, move |i, j| Ok(entry(i, j)))
+    }
 }
 
 impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Domain for Pairwise<T> {
     type Basis = Items<T>;
 
     fn gram<'a>(&self, rows: &'a Vec<&T>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
-        let kernel = Arc::clone(&self.0);
-        Ok(by_entry(rows.len(), rows.len(), COST, context, move |i, j| {
-            Ok(kernel.between(rows[i], rows[j]))
-        }))
+        Ok(self.matrix(rows.clone(), rows.clone(), context))
     }
 
     fn basis(&self, rows: &Vec<&T>, keep: &[usize]) -> Result<Items<T>> {
@@ -66,16 +76,11 @@ impl<T: ToOwned<Owned: Send + Sync> + Sync + ?Sized + 'static> Basis for Items<T
     }
 
     fn cross<'a>(&'a self, query: &'a Vec<&T>, context: &Context) -> Result<Box<dyn Gram + 'a>> {
-        let entry =
-            |i: usize, j: usize| Ok(self.kernel.0.between(self.items[i].borrow(), query[j]));
-        Ok(by_entry(self.len(), query.len(), COST, context, entry))
+        Ok(self.kernel.matrix(self.borrowed(), query.clone(), context))
     }
 
     fn own_gram(&self, context: &Context) -> Result<Box<dyn Gram + '_>> {
-        let entry = |i: usize, j: usize| {
-            Ok(self.kernel.0.between(self.items[i].borrow(), self.items[j].borrow()))
-        };
-        Ok(by_entry(self.len(), self.len(), COST, context, entry))
+        Ok(self.kernel.matrix(self.borrowed(), self.borrowed(), context))
     }
 
     fn query_diagonal(&self, query: &Vec<&T>, context: &Context) -> Result<Vec<f64>> {

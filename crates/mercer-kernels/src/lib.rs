@@ -37,7 +37,7 @@ pub use coordinate::{AllSubsets, Anova, Chi2};
 pub use dot::{Cosine, Linear, Polynomial, Sigmoid};
 pub use kernel::{Kernel, Properties, number};
 pub use mercer_core::{Error, Pair, Result, Scalar};
-pub use pairwise::PairwiseKernel;
+pub use pairwise::{ByPosition, PairwiseKernel};
 pub use series::{RbfSeries, SeriesForm};
 pub use stationary::{Laplacian, Matern, Periodic, RationalQuadratic, Rbf};
 pub use strings::{NormalizedPairwise, Spectrum, Subsequence};
