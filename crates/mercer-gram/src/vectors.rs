@@ -79,7 +79,7 @@ pub struct Vectors(Arc<Shared>);
 
 struct Shared {
     kernel: AnyKernel,
-    samples: Samples<'static>,
+    samples: Arc<Samples<'static>>,
     plan: OnceLock<Result<Option<Arc<Plan>>>>,
     /// The rows packed as columns, for predicting a row at a time.
     panels: Panels<f64>,
@@ -91,7 +91,7 @@ impl Vectors {
     /// Fails if the kernel is not defined on such data.
     pub fn new(kernel: AnyKernel, samples: Samples<'static>) -> Result<Self> {
         check_domain(&kernel, &samples)?;
-        Ok(Self::unchecked(kernel, samples, None))
+        Ok(Self::unchecked(kernel, Arc::new(samples), None))
     }
 
     /// The kernel.
@@ -104,7 +104,11 @@ impl Vectors {
         &self.0.samples
     }
 
-    fn unchecked(kernel: AnyKernel, samples: Samples<'static>, weights: Option<Vec<f64>>) -> Self {
+    fn unchecked(
+        kernel: AnyKernel,
+        samples: Arc<Samples<'static>>,
+        weights: Option<Vec<f64>>,
+    ) -> Self {
         let panels = unpacked(samples.nrows());
         Self(Arc::new(Shared { kernel, samples, plan: OnceLock::new(), panels, weights }))
     }
@@ -226,14 +230,14 @@ impl Basis for Vectors {
         let weights = linear::weights(samples, &Selection::All(self.len()), terms, outputs, width);
         let rows = Samples::row_major(outputs, width, weights.clone()).ok()?;
         let terms = (0..outputs).map(|row| Term { row, output: row, weight: 1.0 }).collect();
-        Some((Self::unchecked(self.kernel().clone(), rows, Some(weights)), terms))
+        Some((Self::unchecked(self.kernel().clone(), Arc::new(rows), Some(weights)), terms))
     }
 
     fn separations(&self) -> Option<Self> {
         let (kernel, samples) = (self.kernel(), self.samples());
         let tape = separation(kernel.as_tape(), samples)?;
         let kernel = AnyKernel::from_parts(tape, kernel.properties(), None);
-        Some(Self::unchecked(kernel, samples.clone(), None))
+        Some(Self::unchecked(kernel, Arc::clone(&self.0.samples), None))
     }
 }
 

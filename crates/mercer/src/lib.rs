@@ -24,16 +24,20 @@ pub use mercer_solvers as solvers;
 /// What most programs need: `use mercer::prelude::*`.
 pub mod prelude {
     pub use mercer_core::{Context, DMatrix, Pair, Samples, Scalar};
+    pub use mercer_features::{
+        AllSubsetsMap, AnovaMap, FeatureMap, LinearMap, MonomialMap, PolynomialMap, RandomFourier,
+        RbfSeriesMap, SpectralDensity, SpectrumMap, SubsequenceMap, TensorSketch, TextMap,
+        Vocabulary,
+    };
     pub use mercer_formula::Formula;
     pub use mercer_gram::{Pairwise, Precomputed};
     pub use mercer_kernels::{
-        AllSubsets, Anova, Chi2, Cosine, Kernel, Laplacian, Linear, Matern, Periodic, Polynomial,
-        RationalQuadratic, Rbf, Sigmoid,
+        AllSubsets, Anova, Chi2, Cosine, Kernel, Laplacian, Linear, Matern, PairwiseKernel,
+        Periodic, Polynomial, RationalQuadratic, Rbf, RbfSeries, SeriesForm, Sigmoid, Spectrum,
+        Subsequence,
     };
     pub use mercer_models::{
-        ClassWeights, ConvexLoss, Knn, Loss, OneClassSvm, Primal, Representer, Svc, Svr,
-    };
-    pub use mercer_models::{
-        GaussianProcess, KernelLogistic, KernelPca, KernelRidge, Landmarks, Nystroem,
+        ClassWeights, ConvexLoss, Descent, GaussianProcess, KernelLogistic, KernelPca, KernelRidge,
+        Knn, Landmarks, Loss, Nystroem, OneClassSvm, Primal, Representer, Svc, Svr,
     };
 }

@@ -4,8 +4,11 @@
 #[cfg(unix)]
 mod conduct;
 mod convert;
+mod explain;
 mod hard_cases;
 mod harness;
 #[cfg(feature = "libsvm-tools")]
 mod libsvm_tools;
+mod losses;
+mod neighbours;
 mod plot;

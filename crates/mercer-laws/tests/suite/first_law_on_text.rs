@@ -42,6 +42,25 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn preparing_the_texts_changes_no_value(texts in prop::collection::vec(text(LONGEST), 5)) {
+        let texts = Vec::from_iter(texts.iter().map(String::as_str));
+        let (x, z) = texts.split_at(2);
+        let (spectrum, gapped) = (Spectrum::new(2)?, Subsequence::new(2, 0.7)?);
+        let kernels: [&dyn PairwiseKernel<str>; _] =
+            [&spectrum, &gapped, &spectrum.normalized(), &gapped.normalized()];
+        for kernel in kernels {
+            let prepared = kernel.prepare(x, z).unwrap();
+            for (i, j) in (0..2).flat_map(|i| (0..3).map(move |j| (i, j))) {
+                prop_assert_eq!(prepared(i, j), kernel.between(x[i], z[j]));
+            }
+        }
+    }
+}
+
 #[test]
 fn small_cases_come_out_as_they_do_by_hand() -> Outcome {
     let ctx = Context::default();

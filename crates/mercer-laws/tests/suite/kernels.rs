@@ -37,6 +37,16 @@ fn every_shipped_kernel_obeys_the_laws() -> Outcome {
     Ok(Laws::default().cases(8).inputs(20).kernel(&rbf.plus(Matern::new(0.5, 2.0)?))?)
 }
 
+#[test]
+fn the_functions_that_are_no_kernels_say_so() -> Outcome {
+    let shifted = Polynomial::new(2, 1.0, -1.0)?;
+    assert!(Laws::default().kernel(&shifted).is_err());
+    assert!(shifted.properties().indefinite && Sigmoid::new(1.0, 0.0)?.properties().indefinite);
+    assert!(!Polynomial::new(2, 1.0, 0.0)?.properties().indefinite);
+    assert!(!Polynomial::new(0, 1.0, -1.0)?.properties().indefinite);
+    Ok(())
+}
+
 /// ∫ K_rbf(γ(t)) tᵃ⁻¹ e⁻ᵗ dt / Γ(a), by the trapezoid rule in ln t, which converges geometrically.
 fn gamma_mixture(a: f64, gamma: impl Fn(f64) -> f64) -> f64 {
     let nodes = (-320..24).map(|step| (f64::from(step) / 4.0).exp());

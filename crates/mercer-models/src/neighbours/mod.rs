@@ -217,14 +217,14 @@ impl<B: Basis> Neighbourhood<B> {
         rows: &B::Rows<'_>,
         answer: impl Fn(&dyn Gram, usize, Vec<Neighbour>) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let (searched, diagonal) = match &self.measure {
-            Measure::Separations(separations) => (separations, None),
-            Measure::Diagonal(diagonal) => (&self.basis, Some(&diagonal[..])),
-        };
-        let search =
-            Search { diagonal, weights: &self.weights, neighbours: self.rule.neighbours as f64 };
+        let (weights, neighbours) = (&self.weights[..], self.rule.neighbours as f64);
+        let search = Search { diagonal: self.diagonal(), weights, neighbours };
         let kernel = self.basis.cross(rows, &self.context)?;
-        search.run(&*searched.cross(rows, &self.context)?, &self.context, |query, near| {
+        let separations = match &self.measure {
+            Measure::Separations(separations) => Some(separations.cross(rows, &self.context)?),
+            Measure::Diagonal(_) => None,
+        };
+        search.run(&**separations.as_ref().unwrap_or(&kernel), &self.context, |query, near| {
             answer(&*kernel, query, self.shares(&near, |row| kernel.entry(row, query))?)
         })
     }

@@ -1,14 +1,11 @@
-//! Functions of explicit features, and a kernel model's weights on them.
+//! Functions of explicit features.
 
 use std::ops::Range;
 
 use mercer_core::{Context, DMatrix, Error, Result, Samples, ToSamples, require};
 use mercer_features::FeatureMap;
-use mercer_kernels::Kernel;
-use mercer_solvers::linalg::{times, transpose_times};
+use mercer_solvers::linalg::times;
 use mercer_solvers::primal::Features;
-
-use crate::Expansion;
 
 /// The most feature values held at once.
 const BLOCK_VALUES: usize = 1 << 21;
@@ -89,50 +86,6 @@ impl<M: FeatureMap> LinearFunction<M> {
     }
 }
 
-impl Expansion {
-    /// The same function as weights w = Σ cᵢφ(xᵢ) on the features of `map`. Fails if `map` is not a
-    /// map of the kernel, since the function would then be another.
-    pub fn explicit<M: FeatureMap>(&self, map: M) -> Result<LinearFunction<M>> {
-        self.explicit_within(map, 1e-8)
-    }
-
-    /// Like [`explicit`](Self::explicit) for a map that only approximates the kernel. On the
-    /// expansion's own rows, the scores may be out by this `share` of the largest f − b.
-    pub fn explicit_within<M: FeatureMap>(&self, map: M, share: f64) -> Result<LinearFunction<M>> {
-        let (samples, context, coefficients) =
-            (self.basis().samples(), self.context(), self.weights());
-        let (dimension, outputs) = (map.dimension(samples.ncols())?, self.outputs());
-        let bytes = 8.0 * dimension as f64 * (2 * outputs + 1) as f64;
-        context.afford(format_args!("w for {dimension} features"), bytes)?;
-        let mut weights = DMatrix::zeros(dimension, outputs);
-        for_each_block(&map, samples, context, |rows, features| {
-            weights +=
-                transpose_times(&features, &coefficients.rows_range(rows).into_owned(), context)?;
-            Ok(())
-        })?;
-        let function =
-            LinearFunction::new(map, samples.ncols(), weights, self.intercepts().to_vec())?
-                .with_context(context.clone());
-
-        let mut expected = self.scores(samples)?;
-        let error = (function.scores(samples)? - &expected).amax();
-        let diagonal = mercer_gram::gram(self.basis().kernel(), samples, context)?.diagonal()?;
-        let largest = diagonal.into_iter().fold(0.0, f64::max) * coefficients.lp_norm(1);
-        let rounding = 1e-14 * (largest + expected.amax());
-        expected
-            .column_iter_mut()
-            .zip(self.intercepts())
-            .for_each(|(mut f, b)| f.add_scalar_mut(-b));
-        if error <= share * expected.amax() + rounding {
-            return Ok(function);
-        }
-        let kernel = self.basis().kernel().spelling().unwrap_or_else(|| "of the model".into());
-        Err(Error::Data(format!(
-            "the map's inner products are not the kernel {kernel}: its weights would move a score by {error:.3e}"
-        )))
-    }
-}
-
 impl<M: FeatureMap> Features for Mapped<'_, M> {
     fn shape(&self) -> (usize, usize) {
         (self.rows.len(), self.dimension)
@@ -143,7 +96,7 @@ impl<M: FeatureMap> Features for Mapped<'_, M> {
     }
 }
 
-fn for_each_block(
+pub(super) fn for_each_block(
     map: &impl FeatureMap,
     x: &Samples<'_>,
     context: &Context,

@@ -1,6 +1,7 @@
 //! Models that minimise Σ weight × loss + λ‖w‖² for any convex loss: [`Representer`] through a
 //! kernel, and its twin [`Primal`] through explicit features.
 
+mod explicit;
 mod linear;
 mod primal;
 mod representer;

@@ -1,4 +1,8 @@
 //! The models, through their public interface.
 #![cfg(test)]
 
+mod domains;
+mod explain;
 mod least_squares;
+mod neighbours;
+mod risk;

@@ -1,0 +1,115 @@
+//! k-nearest neighbours.
+
+use mercer_core::{Context, DMatrix, Result};
+use mercer_kernels::{AnyKernel, Cosine, Kernel, Laplacian, Linear, Polynomial, Sigmoid};
+use mercer_models::Knn;
+
+use crate::least_squares::{assert_near, assert_refused, bands, column, rbf, uniform, wave};
+
+/// The rows of `x` in order of the kernel's distance from `z`, straight from its definition.
+fn by_distance(kernel: &AnyKernel, x: &DMatrix<f64>, z: &[f64]) -> Vec<usize> {
+    let k = |a: &[f64], b: &[f64]| kernel.eval(a, b).unwrap();
+    let distance = |x: &[f64]| k(x, x) + k(z, z) - 2.0 * k(x, z);
+    let distances = Vec::from_iter(x.transpose().as_slice().chunks(z.len()).map(distance));
+    let mut rows = Vec::from_iter(0..x.nrows());
+    rows.sort_by(|&a, &b| distances[a].total_cmp(&distances[b]));
+    rows
+}
+
+#[test]
+fn the_search_finds_what_sorting_every_distance_finds() -> Result<()> {
+    let (x, query) = (uniform(230, 3, 1), uniform(37, 3, 2));
+    for kernel in [
+        AnyKernel::new(&Linear),
+        AnyKernel::new(&Cosine),
+        AnyKernel::new(&Polynomial::of_degree(3)),
+        AnyKernel::new(&Laplacian::new(0.5)?),
+        AnyKernel::new(&rbf(0.5).with_length_scales([0.5, 1.0, 4.0])?),
+        AnyKernel::new(&rbf(0.5).plus(Linear.pow(2))),
+    ] {
+        let model = Knn::new(&kernel).neighbours(7).fit(&x, &[0.0; 230])?;
+        let found = model.neighbourhood().nearest(&query)?;
+        for (z, found) in query.transpose().as_slice().chunks(3).zip(found) {
+            let found = Vec::from_iter(found.iter().map(|one| one.index));
+            assert_eq!(found, by_distance(&kernel, &x, z)[..7], "{kernel:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn neighbours_are_found_where_the_kernel_underflows_or_cancels() -> Result<()> {
+    let (x, y) = (column(&[0.0, 1.0, 2.0]), [10.0, 20.0, 30.0]);
+    for weighted in [false, true] {
+        let model = Knn::new(rbf(1.0)).neighbours(1).kernel_weighted(weighted).fit(&x, &y)?;
+        assert_eq!(model.predict(&[[1e3], [-1e3]])?, [30.0, 10.0]);
+    }
+    let model = Knn::new(Linear).neighbours(1).fit(&x.add_scalar(1.7e9), &y)?;
+    assert_eq!(model.predict(&column(&[0.4, 0.6, 1.6]).add_scalar(1.7e9))?, y);
+    Ok(())
+}
+
+#[test]
+fn a_kernel_weighted_neighbour_counts_as_its_kernel_value() -> Result<()> {
+    let (x, knn) = (column(&[0.0, 1.0, 1.1, 9.0]), Knn::new(rbf(1.0)).neighbours(3));
+    let says = [0.0f64, -1.0, -1.21].map(f64::exp);
+    let nearest = says[0] / says.iter().sum::<f64>();
+    let (labels, weighted) = (["a", "b", "b", "a"], knn.clone().kernel_weighted(true));
+    assert_eq!(knn.fit_labels(&x, &labels, None)?.predict(&[[0.0]])?, ["b"]);
+    let model = weighted.fit_labels(&x, &labels, None)?;
+    assert_eq!(model.predict(&[[0.0]])?, ["a"]);
+    assert_near(model.probabilities(&[[0.0]])?.as_slice(), &[nearest, 1.0 - nearest], 1e-15);
+    assert_near(model.scores(&[[0.0]])?.as_slice(), &[1.0 - 2.0 * nearest], 1e-15);
+    assert_near(&weighted.fit(&x, &[1.0, 0.0, 0.0, 7.0])?.predict(&[[0.0]])?, &[nearest], 1e-15);
+    Ok(())
+}
+
+#[test]
+fn a_tied_vote_goes_to_the_nearer_row_and_a_tied_distance_to_the_earlier() -> Result<()> {
+    let (x, query) = (column(&[-1.0, 1.0]), column(&[-0.1, 0.1, 0.0]));
+    for [left, right] in [["a", "b"], ["b", "a"]] {
+        let model = Knn::new(Linear).neighbours(2).fit_labels(&x, &[left, right], None)?;
+        assert_eq!(model.predict(&query)?, [left, right, left]);
+        assert_eq!(model.scores(&query)?[0] > 0.0, left == "b");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_weight_is_a_number_of_copies_and_threads_change_nothing() -> Result<()> {
+    let ((x, y), query) = (wave(300, 3), uniform(700, 2, 4));
+    let weights = Vec::from_iter((0..300).map(|row| (row % 4) as f64));
+    let copies = Vec::from_iter((0..300).flat_map(|row| vec![row; row % 4]));
+    let repeated = Vec::from_iter(copies.iter().map(|&row| y[row]));
+    let on = |threads| Knn::new(rbf(1.0)).context(Context::default().with_threads(threads));
+    let weighted = on(3).fit_weighted(&x, &y, &weights)?.predict(&query)?;
+    assert_near(&weighted, &on(1).fit(&x.select_rows(&copies), &repeated)?.predict(&query)?, 1e-14);
+    assert_eq!(weighted, on(1).fit_weighted(&x, &y, &weights)?.predict(&query)?);
+    Ok(())
+}
+
+#[test]
+fn an_explanation_adds_up_to_the_prediction() -> Result<()> {
+    let ((x, y), query) = (wave(50, 5), uniform(6, 2, 6));
+    let knn = Knn::new(rbf(1.0)).kernel_weighted(true);
+    let sums =
+        |all: Vec<mercer_models::Explanation>| Vec::from_iter(all.iter().map(|it| it.score()));
+    let model = knn.fit(&x, &y)?;
+    assert_near(&sums(model.explain(&query, 2)?), &model.predict(&query)?, 1e-14);
+    let model = knn.fit_labels(&x, &bands(&y, 2), None)?;
+    assert_near(&sums(model.explain(&query, 2)?), model.scores(&query)?.as_slice(), 1e-14);
+    Ok(())
+}
+
+#[test]
+fn impossible_searches_are_refused() -> Result<()> {
+    let (x, y) = wave(4, 7);
+    assert_refused(Knn::new(Linear).fit(&x, &y), "neighbours must be from 1 to 4");
+    assert_refused(Knn::new(Linear).neighbours(0).fit(&x, &y), "but is 0");
+    assert_refused(Knn::new(Sigmoid::new(1.0, 0.0)?).neighbours(1).fit(&x, &y), "semidefinite");
+    let model = Knn::new(Linear).neighbours(1).fit(&x, &y)?;
+    assert_refused(model.predict(&[[1.0]]), "features");
+    assert_refused(model.predict(&[[1e200, 0.0]]), "overflows");
+    assert_eq!(model.predict(&DMatrix::<f64>::zeros(0, 2))?, []);
+    Ok(())
+}
