@@ -60,7 +60,7 @@ impl RandomFourier {
         let count = map.phases.len();
         // Lengths are independent of directions, so each frequency keeps its distribution, up to
         // a sign that the cosine ignores.
-        for first in (0..count).step_by(inputs.max(1)).take_while(|_| inputs > 0) {
+        for first in (0..count).step_by(inputs.max(1)) {
             let mut block = map.frequencies.rows_mut(first, inputs.min(count - first));
             let directions = block.transpose().qr().q();
             for (mut frequency, direction) in block.row_iter_mut().zip(directions.column_iter()) {

@@ -40,7 +40,7 @@ impl Counted {
 macro_rules! count {
     ($kind:ident, $source:ident: $($method:ident($($other:ident)?)),*) => {$(
         fn $method(self $(, $other: Self)?) -> Self {
-            SO_FAR.set(Operations { $kind: SO_FAR.get().$kind + 1, ..SO_FAR.get() });
+            SO_FAR.set(Operations { $kind: SO_FAR.get().$kind.saturating_add(1), ..SO_FAR.get() });
             Self($source::$method(self.0 $(, $other.0)?))
         }
     )*};

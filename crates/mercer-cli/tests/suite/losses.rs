@@ -25,10 +25,12 @@ fn every_loss_is_fitted_saved_and_verified() {
 #[test]
 fn the_settings_of_a_loss_are_in_the_units_of_the_target() {
     let folder = Folder::new();
-    folder.write("flat.csv", "x,y\n0,100.5\n0,200.5\n0,300.5\n0,400.5\n0,9000.5\n");
+    // The same targets at two places, so the best function is a constant.
+    let rows = [100.5, 200.5, 300.5, 400.5, 9000.5].map(|y| format!("-1,{y}\n1,{y}\n"));
+    folder.write("flat.csv", format!("x,y\n{}", rows.concat()));
     let constant = |loss: &str| {
         folder.ok(&format!(
-            "fit flat.csv --target y --number x -o m --model representer --lambda 1 --loss {loss}"
+            "fit flat.csv --target y --kernel linear -o m --model representer --lambda 1 --loss {loss}"
         ));
         folder.ok("predict m flat.csv").numbers("prediction")[0]
     };

@@ -131,7 +131,7 @@ proptest! {
     #[test]
     fn the_representer_solution_is_the_primal_one_for_every_loss(problem in problem()) {
         for loss in Loss::ALL {
-            problem.both_sides_agree(&loss).expect(loss.name());
+            problem.both_sides_agree(&loss).unwrap_or_else(|cause| panic!("{loss:?}: {cause}"));
         }
         problem.both_sides_agree(&Elastic).unwrap();
     }

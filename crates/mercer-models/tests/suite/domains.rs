@@ -1,6 +1,8 @@
 //! Every model takes strings, closures and precomputed matrices, and gives what it gives on the
 //! explicit features of the same kernel.
 
+use std::ops::Range;
+
 use mercer_core::{Context, DMatrix, Result};
 use mercer_features::{SpectrumMap, SubsequenceMap, TextMap, Vocabulary};
 use mercer_gram::{Data, Domain, Pairwise, Precomputed};
@@ -13,12 +15,12 @@ use crate::least_squares::{assert_near, assert_refused};
 
 const ROWS: usize = 24;
 
-/// Training texts and then five queries, each longer than the last so that no distances tie.
-fn texts() -> Vec<String> {
+/// Training texts and then five queries.
+fn texts(lengths: Range<usize>) -> Vec<String> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let mut text =
         |length| (0..length).map(|_| ['a', 'c', 'g', 'ü'][rng.random_range(0..4)]).collect();
-    (20..25 + ROWS).map(&mut text).collect()
+    lengths.cycle().take(ROWS + 5).map(&mut text).collect()
 }
 
 /// What each model says of `query`.
@@ -57,22 +59,25 @@ fn answers<K: Domain + Clone, D: Data<K::Basis> + ?Sized>(
 }
 
 fn assert_every_route_agrees(
+    texts: &[String],
     kernel: impl PairwiseKernel<str> + Copy + 'static,
     map: impl TextMap,
     on_features: impl Domain<Basis = Vectors> + Clone,
 ) -> Result<()> {
-    let (texts, context) = (texts(), Context::default());
-    let (x, query) = texts.split_at(ROWS);
-    let vocabulary = Vocabulary::new(map, &texts, &context)?;
+    let ((x, query), context) = (texts.split_at(ROWS), Context::default());
+    let vocabulary = Vocabulary::new(map, texts, &context)?;
     let [features, query_features] = [x, query].map(|texts| vocabulary.transform(texts, &context));
     let expected = answers(on_features, &features?, &query_features?)?;
-    let values = |rows: &[String]| {
-        DMatrix::from_fn(rows.len(), ROWS, |i, j| kernel.between(&rows[i], &x[j]))
-    };
+    let all =
+        DMatrix::from_fn(texts.len(), texts.len(), |i, j| kernel.between(&texts[i], &texts[j]));
+    let [values, query_values] =
+        [0..ROWS, ROWS..texts.len()].map(|rows| all.view_range(rows, ..ROWS).into_owned());
+    let (numbers, look_up) =
+        (Vec::from_iter(0..texts.len()), move |&i: &usize, &j: &usize| all[(i, j)]);
     for found in [
         answers(Pairwise::<str>::new(kernel), x, query)?,
-        answers(Pairwise::new(move |a: &str, b: &str| kernel.between(a, b)), x, query)?,
-        answers(Precomputed, &values(x), &values(query))?,
+        answers(Pairwise::new(look_up), &numbers[..ROWS], &numbers[ROWS..])?,
+        answers(Precomputed, &values, &query_values)?,
     ] {
         found
             .iter()
@@ -84,12 +89,22 @@ fn assert_every_route_agrees(
 
 #[test]
 fn every_model_takes_the_spectrum_kernel_in_every_form() -> Result<()> {
-    assert_every_route_agrees(Spectrum::new(3)?.normalized(), SpectrumMap::new(3)?, Cosine)
+    assert_every_route_agrees(
+        &texts(20..50),
+        Spectrum::new(3)?.normalized(),
+        SpectrumMap::new(3)?,
+        Cosine,
+    )
 }
 
 #[test]
 fn every_model_takes_the_subsequence_kernel_in_every_form() -> Result<()> {
-    assert_every_route_agrees(Subsequence::new(2, 0.5)?, SubsequenceMap::new(2, 0.5)?, Linear)
+    assert_every_route_agrees(
+        &texts(6..9),
+        Subsequence::new(2, 0.7)?,
+        SubsequenceMap::new(2, 0.7)?,
+        Linear,
+    )
 }
 
 #[test]

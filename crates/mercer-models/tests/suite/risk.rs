@@ -126,11 +126,11 @@ fn a_certificate_holds_only_for_the_problem_that_was_solved() -> Result<()> {
 }
 
 #[test]
-fn random_features_fit_more_rows_than_the_memory_holds_features_of() -> Result<()> {
+fn random_features_are_recomputed_when_there_is_no_room_to_keep_them() -> Result<()> {
     let ((x, y), query) = (wave(3000, 10), uniform(20, 2, 11));
     let map = RandomFourier::new(SpectralDensity::rbf(2.0)?, 2, 64, 0)?;
     let primal = Primal::new(map, Loss::Squared).lambda(0.01);
-    let streamed = primal.clone().context(Context::default().with_memory(1 << 20)).fit(&x, &y)?;
+    let streamed = primal.clone().context(Context::default().with_memory(3_500_000)).fit(&x, &y)?;
     assert_near(&streamed.predict(&query)?, &primal.fit(&x, &y)?.predict(&query)?, 1e-7);
     let truth = Vec::from_iter(query.row_iter().map(|z| 5.0 + (3.0 * z[0]).sin() * z[1]));
     assert_near(&streamed.predict(&query)?, &truth, 0.05);

@@ -130,7 +130,8 @@ fn value_and_slope_alone_give_the_built_in_answer() {
         let case = Case::random(seed, loss.class_targets());
         let [known, _] = case.solve(&loss, 1e-8).map(Result::unwrap);
         for side in case.solve(&Opaque(loss), 1e-7) {
-            let objective = side.expect(&format!("{loss:?} {seed}")).report.objective;
+            let objective =
+                side.unwrap_or_else(|cause| panic!("{loss:?} {seed}: {cause}")).report.objective;
             assert!((objective / known.report.objective - 1.0).abs() < 2e-7, "{loss:?} {seed}");
         }
     }
@@ -170,7 +171,7 @@ fn small_problems_have_their_closed_forms() {
     ];
     for (loss, case, w, b) in cases {
         for side in case.solve(&loss, 1e-10) {
-            let side = side.expect(loss.name());
+            let side = side.unwrap_or_else(|cause| panic!("{loss:?}: {cause}"));
             assert!((side.coefficients[0] - w).abs() < 1e-5, "{loss:?} {side:?}");
             assert!((side.intercept - b).abs() < 1e-5, "{loss:?} {side:?}");
         }
