@@ -6,3 +6,4 @@ mod explain;
 mod least_squares;
 mod neighbours;
 mod risk;
+mod svm;

@@ -3,3 +3,4 @@
 
 mod dense;
 mod risk;
+mod svm;
