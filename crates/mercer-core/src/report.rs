@@ -58,7 +58,8 @@ impl Report {
         self.ending == Ending::Converged
     }
 
-    /// The report of two independent problems taken as one: values add, and the worse gap counts.
+    /// The report of two independent problems taken as one: values add, the worse gap counts, and
+    /// the first one's method stands for both.
     #[must_use]
     pub fn merge(mut self, other: Self) -> Self {
         self.ending = self.ending.max(other.ending);

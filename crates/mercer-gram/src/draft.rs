@@ -10,7 +10,8 @@ use mercer_core::{Gram, Result, Row, RowBuffer, Samples};
 use mercer_simd::threads;
 
 use crate::plan::is_linear;
-use crate::tiled::{Source, Tiled};
+use crate::source::Source;
+use crate::tiled::Tiled;
 
 const FARTHEST: usize = 4;
 const TYPICAL: usize = 4;
@@ -28,12 +29,11 @@ pub(crate) fn measure_error(source: &Source<'_>) -> Option<f64> {
     let probe = probe(source).ok()?;
     let rows: Vec<usize> = (0..probe.nrows()).collect();
     let (mut exact, mut rough) = (vec![0.0; rows.len().pow(2)], vec![0.0; rows.len().pow(2)]);
-    Tiled::<f64>::new(Arc::clone(&source.plan), &probe, &probe, &source.context)
-        .fill(&rows, &mut exact)
-        .ok()?;
-    Tiled::<f32>::new(Arc::clone(&source.plan), &probe, &probe, &source.context)
-        .fill(&rows, &mut rough)
-        .ok()?;
+    let (plan, context) = (Arc::clone(&source.plan), &source.context);
+    let wholes = source.wholes::<f32>().and_then(|_| plan.on_grid(&probe, context).ok()?);
+    let probe = Arc::new(Source::square(plan, probe, wholes, context));
+    Tiled::<f64>::new(&probe).fill(&rows, &mut exact).ok()?;
+    Tiled::<f32>::new(&probe).fill(&rows, &mut rough).ok()?;
     let largest = exact.iter().fold(0.0, |largest, value| value.abs().max(largest));
     let floor = largest * f64::from(f32::EPSILON) / 2.0;
     let error = exact
@@ -46,6 +46,8 @@ pub(crate) fn measure_error(source: &Source<'_>) -> Option<f64> {
 
 fn probe(source: &Source<'_>) -> Result<Samples<'static>> {
     let (samples, count) = (&source.rows, source.rows.nrows());
+    let grid = source.wholes::<f32>().map(|[rows, _]| rows.grid);
+    let allowed = |value| grid.map_or(value, |grid| grid.nearest(value));
     let mut anchors = farthest(source)?;
     anchors.extend((0..TYPICAL).map(|i| i * count / TYPICAL));
     let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
@@ -56,7 +58,7 @@ fn probe(source: &Source<'_>) -> Result<Samples<'static>> {
         for share in (0..STEPS - 1).map(|step| 0.25f64.powi(step)).chain([0.0]) {
             x.zip(z, |column, x, z| {
                 columns.push(column as u32);
-                values.push(x + share * (z - x));
+                values.push(allowed(x + share * (z - x)));
             });
             starts.push(values.len());
         }

@@ -27,9 +27,11 @@ mod pairwise;
 mod plain;
 mod plan;
 mod precomputed;
+mod source;
 mod sweep;
 mod tiled;
 mod vectors;
+mod wholes;
 
 pub use cache::RowCache;
 pub use domain::{Basis, Data, Domain};

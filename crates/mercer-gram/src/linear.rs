@@ -3,8 +3,8 @@
 use mercer_core::{Error, Result, Row, RowBuffer, Samples, Term};
 use mercer_simd::threads;
 
+use crate::source::Source;
 use crate::sweep::{Selection, spans};
-use crate::tiled::Source;
 
 /// Columns in one task.
 const SPAN: usize = 2048;

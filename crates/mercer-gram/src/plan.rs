@@ -8,6 +8,7 @@ use mercer_simd::{Level, Program, Source};
 
 use crate::layout::Layout;
 use crate::measure::Measurement;
+use crate::wholes::Wholes;
 
 /// Everything about computing a kernel that does not change from call to call.
 pub(crate) struct Plan {
@@ -19,6 +20,8 @@ pub(crate) struct Plan {
     /// Its other inputs: steps that depend on one point alone, and so are computed once for it.
     pub own_steps: Vec<(Side, usize)>,
     pub program: Program,
+    /// The data as whole numbers, if that is the quicker way to all of the measurements.
+    pub wholes: Option<Arc<Wholes>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,12 +78,36 @@ impl Plan {
             sources[at] = Source::Input(input);
         }
         let program = Program::new(steps, &sources);
-        Ok(Some(Self { tape: tape.clone(), level, layout, measurements, own_steps, program }))
+        let wholes = match measurements.first() {
+            Some(first) if measurements.iter().all(|each| each.on_wholes(1.0).is_some()) => {
+                Wholes::find(samples, width, first.cost(), level, context)?.map(Arc::new)
+            }
+            _ => None,
+        };
+        Ok(Some(Self {
+            tape: tape.clone(),
+            level,
+            layout,
+            measurements,
+            own_steps,
+            program,
+            wholes,
+        }))
     }
 
-    /// Roughly how many multiplications one value takes.
-    pub fn cost(&self) -> usize {
-        4 + self.program.cost() + self.measurements.iter().map(Measurement::cost).sum::<usize>()
+    /// Roughly how many multiplications one value takes, with the data as these `wholes` or as it is.
+    pub fn cost(&self, wholes: Option<&Wholes>) -> usize {
+        let cost = |measurement: &Measurement| match wholes {
+            Some(Wholes { grid, .. }) => grid.digit.cost(grid.width, self.level),
+            None => measurement.cost(),
+        };
+        4 + self.program.cost() + self.measurements.iter().map(cost).sum::<usize>()
+    }
+
+    /// Other data on the grid of the plan's own, if it has one.
+    pub fn on_grid(&self, samples: &Samples<'_>, context: &Context) -> Result<Option<Arc<Wholes>>> {
+        let Some(own) = &self.wholes else { return Ok(None) };
+        Ok(Wholes::on(own.grid, samples, context)?.map(Arc::new))
     }
 
     /// The value of each of `own_steps` for `row`.

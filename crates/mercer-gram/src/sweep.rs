@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use mercer_core::{Result, RowBuffer, Samples, Side};
 use mercer_simd::tile::ROWS_AT_ONCE;
-use mercer_simd::{Line, Real, Tiles};
+use mercer_simd::{Line, Real, Tiles, whole};
 
 use crate::measure::{Panel, Strip, Workspace, broadcast};
 use crate::plan::Plan;
+use crate::source::Source;
+use crate::wholes::Wholes;
 
 /// Rows in a tile: few enough that it stays in the first-level cache through every step.
 pub(crate) const TILE_ROWS: usize = 4 * ROWS_AT_ONCE;
@@ -20,9 +22,11 @@ pub(crate) enum Selection {
     These(Arc<[usize]>),
 }
 
-/// Points packed for the row side of tiles, with a [`Strip`] for each measurement.
+/// Points packed for the row side of tiles, with a [`Strip`] for each measurement, unless they
+/// are read as whole numbers.
 pub(crate) struct Rows<'a, T> {
     samples: &'a Samples<'a>,
+    wholes: Option<&'a Wholes>,
     indices: Vec<usize>,
     strips: Vec<Strip<T>>,
     /// For each of the plan's own steps, its value at each point.
@@ -34,6 +38,7 @@ pub(crate) struct Rows<'a, T> {
 pub(crate) struct Columns<T> {
     pub indices: Vec<usize>,
     panels: Vec<Panel<T>>,
+    wholes: Option<whole::Panel>,
     own: Vec<Line<T>>,
 }
 
@@ -68,42 +73,51 @@ impl Selection {
 }
 
 impl<'a, T: Real> Rows<'a, T> {
-    pub fn pack(plan: &Plan, samples: &'a Samples<'a>, indices: Vec<usize>) -> Result<Self> {
-        let mut rows = Self::copy(plan, samples, indices)?;
-        plan.measurements
-            .iter()
-            .zip(&mut rows.strips)
-            .for_each(|(measurement, strip)| measurement.finish(strip));
+    pub fn pack(source: &'a Source<'a>, indices: Vec<usize>) -> Result<Self> {
+        let (plan, wholes) = (&source.plan, source.wholes::<T>().map(|[rows, _]| rows));
+        let mut rows = Self::copy(plan, &source.rows, wholes, indices)?;
+        for (measurement, strip) in plan.measurements.iter().zip(&mut rows.strips) {
+            measurement.finish(strip);
+        }
         Ok(rows)
     }
 
-    fn copy(plan: &Plan, samples: &'a Samples<'a>, indices: Vec<usize>) -> Result<Self> {
-        let mut strips: Vec<_> =
-            plan.measurements.iter().map(|measurement| measurement.strip(indices.len())).collect();
+    fn copy(
+        plan: &Plan,
+        samples: &'a Samples<'a>,
+        wholes: Option<&'a Wholes>,
+        indices: Vec<usize>,
+    ) -> Result<Self> {
+        let measurements = plan.measurements.iter().filter(|_| wholes.is_none());
+        let strips = measurements.map(|measurement| measurement.strip(samples, &indices)).collect();
         let mut own = vec![Vec::new(); plan.own_steps.len()];
         let mut buffer = RowBuffer::default();
-        for (measurement, strip) in plan.measurements.iter().zip(&mut strips) {
-            measurement.extend(strip, samples, &indices);
-        }
         for &index in indices.iter().take_while(|_| !plan.own_steps.is_empty()) {
             let values = plan.own_values(samples.row(index, &mut buffer))?;
             own.iter_mut().zip(values).for_each(|(values, value)| values.push(T::of(value)));
         }
-        Ok(Self { samples, indices, strips, own })
+        Ok(Self { samples, wholes, indices, strips, own })
     }
 }
 
 impl<T: Real> Columns<T> {
-    pub fn pack(plan: &Plan, samples: &Samples<'_>, indices: Vec<usize>) -> Result<Self> {
-        let Rows { indices, strips, own, .. } = Rows::copy(plan, samples, indices)?;
+    pub fn pack(source: &Source<'_>, indices: Vec<usize>) -> Result<Self> {
+        let (plan, wholes) = (&source.plan, source.wholes::<T>().map(|[_, columns]| columns));
+        let Rows { indices, strips, own, .. } = Rows::copy(plan, &source.columns, wholes, indices)?;
         let panels = plan
             .measurements
             .iter()
             .zip(strips)
             .map(|(measurement, strip)| measurement.panel(strip));
+        let wholes = wholes.map(|wholes| wholes.table.panel(&indices));
         let line =
             |values: Vec<T>| Line(std::array::from_fn(|lane| values[lane.min(values.len() - 1)]));
-        Ok(Self { indices, panels: panels.collect(), own: own.into_iter().map(line).collect() })
+        Ok(Self {
+            indices,
+            panels: panels.collect(),
+            wholes,
+            own: own.into_iter().map(line).collect(),
+        })
     }
 }
 
@@ -147,6 +161,16 @@ impl<'a, T: Real> Sweep<'a, T> {
                     &mut tiles.input(input)[..lines],
                     exact,
                 );
+            }
+            if let (Some(Wholes { grid, table, .. }), Some(panel)) = (rows.wholes, &columns.wholes)
+            {
+                let statistics =
+                    plan.measurements.iter().filter_map(|each| each.on_wholes(grid.step));
+                for (input, statistic) in statistics.enumerate() {
+                    let (rows, out) =
+                        (&rows.indices[first..][..lines], &mut tiles.input(input)[..lines]);
+                    whole::measure(plan.level, statistic, table, rows, panel, out);
+                }
             }
             for (own, &(side, _)) in plan.own_steps.iter().enumerate() {
                 let tile = &mut tiles.input(plan.measurements.len() + own)[..lines];

@@ -11,6 +11,7 @@ use crate::distance::separation;
 use crate::domain::combination;
 use crate::plain::plain_of_tape;
 use crate::plan::{Plan, is_linear};
+use crate::source::Source;
 use crate::sweep::Selection;
 use crate::tiled::{Panels, Tiled, unpacked};
 use crate::{Basis, Data, Domain, linear};
@@ -51,7 +52,7 @@ pub fn cross_at_level<'a>(
     check_domain(kernel, rows)?;
     check_query(kernel, rows, columns)?;
     let plan = Plan::new(kernel.as_tape(), rows, columns.ncols(), level, context)?;
-    Ok(engine(kernel, plan.map(Arc::new), rows, columns, context))
+    engine(kernel, plan.map(Arc::new), rows, columns, context)
 }
 
 /// The whole matrix k(xᵢ, zⱼ), if it fits the memory budget.
@@ -81,8 +82,8 @@ struct Shared {
     kernel: AnyKernel,
     samples: Arc<Samples<'static>>,
     plan: OnceLock<Result<Option<Arc<Plan>>>>,
-    /// The rows packed as columns, for predicting a row at a time.
-    panels: Panels<f64>,
+    /// The rows packed as columns, for predicting a row at a time: as they are, and as whole numbers.
+    panels: [Panels<f64>; 2],
     /// Whether these are weight vectors, each of which is one output.
     weights: Option<Vec<f64>>,
 }
@@ -109,16 +110,17 @@ impl Vectors {
         samples: Arc<Samples<'static>>,
         weights: Option<Vec<f64>>,
     ) -> Self {
-        let panels = unpacked(samples.nrows());
+        let panels = [(); 2].map(|()| unpacked(samples.nrows()));
         Self(Arc::new(Shared { kernel, samples, plan: OnceLock::new(), panels, weights }))
     }
 
-    /// It depends on the basis alone, so a query's result does not depend on the rest of its batch.
-    fn plan(&self, width: usize) -> Result<Option<Arc<Plan>>> {
+    /// It depends on the basis alone, so a query's result does not depend on the rest of its batch,
+    /// except in its rounding when only some of the batch is on the grid of the basis.
+    fn plan(&self, width: usize, context: &Context) -> Result<Option<Arc<Plan>>> {
         let Shared { kernel, samples, plan, .. } = &*self.0;
         let make = || {
-            Ok(Plan::new(kernel.as_tape(), samples, width, level(), &Context::default())?
-                .map(Arc::new))
+            let context = Context::default().with_threads(context.threads());
+            Ok(Plan::new(kernel.as_tape(), samples, width, level(), &context)?.map(Arc::new))
         };
         if width == samples.ncols() { plan.get_or_init(make).clone() } else { make() }
     }
@@ -133,7 +135,9 @@ impl Vectors {
         context: &Context,
     ) -> Result<DMatrix<f64>> {
         let mut values = vec![0.0; query.nrows() * self.len()];
-        let tiles = Tiled::<f64>::new(plan, query, self.samples(), context).sharing(&self.0.panels);
+        let source = Arc::new(Source::new(plan, self.samples(), query, context)?.transposed());
+        let panels = &self.0.panels[usize::from(source.wholes::<f64>().is_some())];
+        let tiles = Tiled::<f64>::new(&source).sharing(panels);
         tiles.fill(&Vec::from_iter(0..query.nrows()), &mut values)?;
         let mut sums = DMatrix::zeros(outputs, query.nrows());
         for (values, sums) in
@@ -167,7 +171,7 @@ impl Basis for Vectors {
         context: &Context,
     ) -> Result<Box<dyn Gram + 'a>> {
         check_query(self.kernel(), self.samples(), query)?;
-        Ok(engine(self.kernel(), self.plan(query.ncols())?, self.samples(), query, context))
+        engine(self.kernel(), self.plan(query.ncols(), context)?, self.samples(), query, context)
     }
 
     fn plain_cross<'a>(
@@ -200,12 +204,12 @@ impl Basis for Vectors {
             )?;
             return Ok(values);
         }
-        match self.plan(query.ncols())? {
+        match self.plan(query.ncols(), context)? {
             Some(plan) if count <= FEW_QUERIES && query.ncols() == width => {
                 self.evaluate_few(plan, query, terms, outputs, context)
             }
             plan => combination(
-                &*engine(self.kernel(), plan, self.samples(), query, context),
+                &*engine(self.kernel(), plan, self.samples(), query, context)?,
                 terms,
                 outputs,
             ),
@@ -304,11 +308,13 @@ fn engine<'a>(
     rows: &'a Samples<'_>,
     columns: &'a Samples<'_>,
     context: &Context,
-) -> Box<dyn Gram + 'a> {
-    match plan {
-        Some(plan) => Box::new(Tiled::<f64>::new(plan, rows, columns, context)),
+) -> Result<Box<dyn Gram + 'a>> {
+    Ok(match plan {
+        Some(plan) => {
+            Box::new(Tiled::<f64>::new(&Arc::new(Source::new(plan, rows, columns, context)?)))
+        }
         None => plain_of_tape(kernel.tape(), rows, columns, context),
-    }
+    })
 }
 
 fn check_domain(kernel: &AnyKernel, samples: &Samples<'_>) -> Result<()> {

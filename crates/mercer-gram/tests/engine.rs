@@ -150,6 +150,83 @@ proptest! {
     }
 }
 
+/// Whole multiples of 1/255 up to `levels` of them, as doubles, singles or sparse rows.
+fn pixels(nrows: usize, width: usize, levels: u32, layout: u8, seed: usize) -> Samples<'static> {
+    let level = |at: usize| match at / width % 5 {
+        // The largest sums, and the smallest step.
+        0 => f64::from(levels),
+        1 if at.is_multiple_of(width) => 1.0,
+        _ => (noise(seed + at) * f64::from(levels + 1)).floor(),
+    };
+    let values = (0..nrows * width).map(|at| level(at) / 255.0);
+    match layout {
+        0 => Samples::row_major(nrows, width, Vec::from_iter(values)).unwrap(),
+        1 => Samples::row_major(nrows, width, Vec::from_iter(values.map(|v| v as f32))).unwrap(),
+        _ => Samples::row_major(nrows, width, Vec::from_iter(values)).unwrap().compressed(),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..ProptestConfig::default() })]
+
+    #[test]
+    fn whole_numbers_match_the_plain_formula(
+        nrows in prop::sample::select(vec![2, 7, 29]),
+        ncols in prop::sample::select(vec![1, 63, 65]),
+        width in prop::sample::select(vec![31, 32, 33, 130]),
+        // The last two are off the grid of bits, and of bytes.
+        (row_levels, column_levels) in prop::sample::select(vec![(1, 1), (255, 255), (255, 3), (1, 2), (255, 256)]),
+        (row_layout, column_layout, seed) in (0..3u8, 0..3u8, 0..1000usize),
+    ) {
+        let x = pixels(nrows, width, row_levels, row_layout, seed);
+        let (z, context) = (pixels(ncols, width, column_levels, column_layout, seed + 1), Context::default());
+        for kernel in &kernels(width).unwrap()[..10] {
+            let expected = values(&*plain(kernel, &x, &z, &context));
+            for (name, level) in mercer_simd::levels() {
+                let what = format!("{:?} on {name}", kernel.spelling());
+                let fast = cross_at_level(kernel, &x, &z, level, &context).unwrap();
+                assert_close(&values(&*fast), &expected, 1e-12, &what);
+                if let Some(draft) = fast.draft() {
+                    assert_close(&values(&*draft.gram), &expected, 1e-4, &what);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn whole_numbers_cost_less_unless_one_value_is_off_the_grid() {
+    let cost = |x: &Samples<'_>| gram(&Linear, x, &Context::default()).unwrap().cost();
+    let (bits, bytes) = (pixels(600, 400, 1, 0, 0), pixels(600, 400, 255, 0, 0));
+    let mut blemished = bytes.to_matrix();
+    blemished[(599, 399)] += 1e-12;
+    assert!(cost(&bits) < cost(&bytes) && cost(&bytes) < cost(&blemished.to_samples().unwrap()));
+}
+
+#[test]
+fn the_widest_bytes_do_not_overflow() {
+    for width in [1 << 15, 40_000] {
+        let x = DMatrix::from_fn(3, width, |i, _| [0.0, 1.0, 255.0][i]);
+        assert_eq!(matrix(&Linear, &x, &x, &Context::default()).unwrap(), &x * x.transpose());
+    }
+}
+
+#[test]
+fn a_basis_of_whole_numbers_takes_queries_on_and_off_its_grid() {
+    let (x, kernel, context) =
+        (pixels(70, 40, 255, 0, 0), Rbf::with_gamma(0.3).unwrap(), Context::default());
+    let (basis, weights) = (kernel.basis(&x, &Vec::from_iter(0..70)).unwrap(), weights(70, 2));
+    for z in [pixels(3, 40, 255, 0, 9), data(3, 40, false, 0, 0), pixels(30, 40, 255, 2, 9)] {
+        let found = basis.evaluate(&z, &Term::of_matrix(&weights), 2, &context).unwrap();
+        assert_close(
+            &found,
+            &plain(&kernel, &x, &z, &context).multiply(&weights).unwrap(),
+            1e-12,
+            "query",
+        );
+    }
+}
+
 #[test]
 fn rare_features_go_through_the_inverted_index() {
     let (x, context) = (data(150, 700, true, 3, 0), Context::default());
@@ -248,8 +325,8 @@ fn the_linear_kernel_condenses_to_its_weight_vectors() {
 
 #[test]
 fn the_cache_changes_no_bit_even_when_it_is_too_small() {
-    let (x, groups) = (data(290, 120, false, 0, 0), [0..20, 20..255, 255..290].map(Vec::from_iter));
-    let exact = gram(&Rbf::with_gamma(0.05).unwrap(), &x, &Context::default()).unwrap();
+    let (x, groups) = (data(290, 420, false, 0, 0), [0..20, 20..255, 255..290].map(Vec::from_iter));
+    let exact = gram(&Rbf::with_gamma(0.02).unwrap(), &x, &Context::default()).unwrap();
     let run = |cache: &RowCache<'_>| {
         let (pair, weights) = (cache.of_groups(&[0, 2]), weights(55, 1));
         let draft = pair.draft().unwrap().gram;

@@ -79,7 +79,6 @@ const LN_TAIL: [f64; 7] = [
 ];
 
 /// π in parts of 30 bits, whose multiples are exact for angles up to `LARGEST_ANGLE`.
-#[expect(clippy::approx_constant, reason = "the first part is short on purpose")]
 const PI_PARTS: [f64; 4] =
     [3.141592651605606, 1.9841871583270443e-9, 1.03403659577805e-18, 5.807711947958721e-28];
 const LARGEST_ANGLE: f64 = 1e7;

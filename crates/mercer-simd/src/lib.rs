@@ -19,11 +19,12 @@ mod program;
 mod slices;
 pub mod threads;
 pub mod tile;
+pub mod whole;
 
 pub use level::{Level, level, levels, multiversion};
 pub use line::{LANES, Line, Real, Vector, aligned};
 pub use mirror::{STRIP, add_mirrored};
 pub use product::product;
 pub use program::{Program, Source, Tiles};
-pub use slices::{add_scaled, apply, cos, dot, exp, ln, sin, sq_dist, tanh};
+pub use slices::{add_rows, add_scaled, apply, cos, dot, exp, ln, sin, sq_dist, tanh};
 pub use {faer, fearless_simd};

@@ -86,3 +86,32 @@ fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
     );
     rest + sums.iter().sum::<f64>()
 }
+
+/// [`add_scaled`] for each weight and row in turn, reading the rows from `offset` on. Several go side
+/// by side, which keeps more reads from memory in flight.
+pub fn add_rows(sums: &mut [f64], rows: &[(f64, &[f32])], offset: usize) {
+    const TOGETHER: usize = 8;
+    let (batches, rest) = rows.as_chunks::<TOGETHER>();
+    let (runs, last) = sums.as_chunks_mut::<16>();
+    multiversion(
+        #[inline(always)]
+        || {
+            for batch in batches {
+                for (at, run) in runs.iter_mut().enumerate() {
+                    let mut sums = *run;
+                    for (weight, row) in batch {
+                        let values = &row[offset + 16 * at..][..16];
+                        for lane in 0..16 {
+                            sums[lane] += weight * f64::from(values[lane]);
+                        }
+                    }
+                    *run = sums;
+                }
+            }
+        },
+    );
+    for (weight, row) in batches.as_flattened() {
+        add_scaled(last, *weight, &row[offset + 16 * runs.len()..]);
+    }
+    rest.iter().for_each(|(weight, row)| add_scaled(sums, *weight, &row[offset..]));
+}

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use mercer_core::tape::{Measure, Statistic};
 use mercer_core::{Row, Side};
 use mercer_simd::tile::{self, SparseRows, Summand};
-use mercer_simd::{Level, Line, Real};
+use mercer_simd::{Level, Line, Real, whole};
 
 pub(crate) use self::fold::broadcast;
 use self::fold::{Folding, Scratch};
@@ -93,6 +93,16 @@ impl Measurement {
             _ if self.layout.mostly_zero => 2 * self.layout.non_zeros,
             _ => self.layout.width,
         }
+    }
+
+    /// The same statistic from whole numbers of `step`, if they can give it.
+    pub fn on_wholes(&self, step: f64) -> Option<whole::Statistic> {
+        let is_distance = match self.method {
+            Method::Dot => false,
+            Method::Direct(Summand::SquaredDifference) | Method::Expanded(Summand::Product) => true,
+            _ => return None,
+        };
+        self.scales.is_none().then_some(whole::Statistic { is_distance, scale: step * step })
     }
 
     pub fn workspace<T: Real>(&self, lines: usize) -> Workspace<T> {

@@ -31,7 +31,8 @@ pub(crate) struct Panel<T> {
 }
 
 impl Measurement {
-    pub fn strip<T: Real>(&self, capacity: usize) -> Strip<T> {
+    pub fn strip<T: Real>(&self, samples: &Samples<'_>, rows: &[usize]) -> Strip<T> {
+        let capacity = rows.len();
         let mut strip = Strip { norms: Vec::with_capacity(capacity), ..Strip::default() };
         if self.skips_zeros() {
             strip.starts.push(0);
@@ -39,10 +40,7 @@ impl Measurement {
         } else {
             strip.dense.reserve(capacity * self.layout.width);
         }
-        strip
-    }
 
-    pub fn extend<T: Real>(&self, strip: &mut Strip<T>, samples: &Samples<'_>, rows: &[usize]) {
         let mut buffer = RowBuffer::default();
         multiversion(
             #[inline(always)]
@@ -50,15 +48,16 @@ impl Measurement {
                 for &index in rows {
                     let row = samples.row(index, &mut buffer);
                     let norm = if self.skips_zeros() {
-                        self.push_non_zeros(strip, row)
+                        self.push_non_zeros(&mut strip, row)
                     } else {
-                        self.push_all(strip, row)
+                        self.push_all(&mut strip, row)
                     };
                     strip.norms.push(T::of(norm));
                     strip.len += 1;
                 }
             },
         );
+        strip
     }
 
     /// Makes the strip ready to be measured.
@@ -120,27 +119,24 @@ impl Measurement {
         let Strip { moved, dense, .. } = strip;
         let values = match row {
             Row::Dense(values) if values.len() == self.layout.width && self.scales.is_none() => {
+                let centred = values.iter().zip(centre).map(|(value, centre)| value - centre);
                 if centre.is_empty() {
-                    dense.extend(values.iter().map(|&value| T::of(value)));
-                    return 0.0;
+                    values
                 } else if let Method::Direct(_) = self.method {
-                    dense.extend(
-                        values.iter().zip(centre).map(|(value, centre)| T::of(value - centre)),
-                    );
+                    dense.extend(centred.map(T::of));
                     return 0.0;
+                } else {
+                    moved.clear();
+                    moved.extend(centred);
+                    moved
                 }
-                moved.clear();
-                moved.extend(values.iter().zip(centre).map(|(value, centre)| value - centre));
-                moved
             }
             _ => {
                 moved.resize(self.layout.width, 0.0);
                 row.write_dense(moved);
                 moved.iter_mut().zip(centre).for_each(|(value, centre)| *value -= centre);
-                moved
-                    .iter_mut()
-                    .zip(self.scales.iter().flatten())
-                    .for_each(|(value, scale)| *value *= scale);
+                let scales = self.scales.iter().flatten();
+                moved.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
                 moved
             }
         };

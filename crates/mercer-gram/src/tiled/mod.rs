@@ -5,12 +5,14 @@ mod symmetric;
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use mercer_core::{Context, DMatrix, Draft, Error, Gram, Result, Samples, Term, require};
+use mercer_core::{DMatrix, Draft, Error, Gram, Result, Term, require};
 use mercer_simd::{LANES, Line, Real, threads, tile};
 
 use crate::plain::plain_entry;
-use crate::plan::{Plan, is_linear};
+use crate::plan::is_linear;
+use crate::source::Source;
 use crate::sweep::{Columns, Rows, Selection, Sweep, TILE_ROWS, spans};
+use crate::wholes::Wholes;
 use crate::{draft, linear};
 
 /// The bytes of rows that pass over each panel in one go: they stay in the last-level cache.
@@ -18,15 +20,6 @@ const BLOCK_BYTES: usize = 3 << 20;
 
 /// The multiplications in one task: about 50 µs, so that threads finish together.
 const TASK_WORK: usize = 1 << 21;
-
-/// The data and the plan, shared by every part of a matrix in either precision.
-pub(crate) struct Source<'a> {
-    pub plan: Arc<Plan>,
-    pub rows: Arc<Samples<'a>>,
-    pub columns: Arc<Samples<'a>>,
-    pub context: Context,
-    pub draft_error: OnceLock<Option<f64>>,
-}
 
 /// Panels of columns, each packed when it is first used.
 pub(crate) type Panels<T> = Arc<[OnceLock<Columns<T>>]>;
@@ -42,37 +35,13 @@ pub(crate) fn unpacked<T>(ncols: usize) -> Panels<T> {
     (0..ncols.div_ceil(LANES)).map(|_| OnceLock::new()).collect()
 }
 
-/// A solver packs its training rows again and again, so if they are scattered or mostly zeros, a
-/// compact copy pays for itself.
-fn quick_to_read<'a>(samples: &'a Samples<'_>, plan: &Plan, context: &Context) -> Samples<'a> {
-    let affordable = |bytes_per_row: usize| samples.nrows() * bytes_per_row <= context.memory() / 6;
-    if !samples.is_sparse() && plan.layout.mostly_zero && affordable(12 * plan.layout.non_zeros) {
-        samples.compressed()
-    } else if !samples.has_contiguous_rows() && affordable(8 * samples.ncols()) {
-        samples.select(&Vec::from_iter(0..samples.nrows()))
-    } else {
-        samples.view()
-    }
-}
-
 impl<'a, T: Real> Tiled<'a, T> {
-    pub fn new(
-        plan: Arc<Plan>,
-        rows: &'a Samples<'a>,
-        columns: &'a Samples<'a>,
-        context: &Context,
-    ) -> Self {
-        let (all_rows, all_columns) =
-            (Selection::All(rows.nrows()), Selection::All(columns.nrows()));
-        let [rows, columns] = if std::ptr::eq(rows, columns) {
-            let both = Arc::new(quick_to_read(rows, &plan, context));
-            [Arc::clone(&both), both]
-        } else {
-            [rows.view(), columns.view()].map(Arc::new)
-        };
-        let source =
-            Source { plan, rows, columns, context: context.clone(), draft_error: OnceLock::new() };
-        Self::part(&Arc::new(source), all_rows, all_columns)
+    pub fn new(source: &Arc<Source<'a>>) -> Self {
+        Self::part(
+            source,
+            Selection::All(source.rows.nrows()),
+            Selection::All(source.columns.nrows()),
+        )
     }
 
     /// Shares `panels`, which must be those of the same columns, with other matrices.
@@ -85,6 +54,9 @@ impl<'a, T: Real> Tiled<'a, T> {
     }
 
     fn bytes_per_point(&self) -> usize {
+        if let Some([Wholes { grid, .. }, _]) = self.source.wholes::<T>() {
+            return size_of::<i32>() * grid.digit.stride(grid.width);
+        }
         size_of::<T>()
             * self
                 .source
@@ -114,11 +86,8 @@ impl<'a, T: Real> Tiled<'a, T> {
         visit: impl Fn(&mut Sweep<'_, T>, &Columns<T>, &mut [&mut [U]], usize) -> Result<()> + Sync,
     ) -> Result<()> {
         let Source { plan, context, .. } = &*self.source;
-        let packed = Rows::pack(
-            plan,
-            &self.source.rows,
-            rows.iter().map(|&row| self.rows.get(row)).collect(),
-        )?;
+        let packed =
+            Rows::pack(&self.source, rows.iter().map(|&row| self.rows.get(row)).collect())?;
         // Packing a column costs about as much as running a tile over it.
         let is_packed = self.panels.first().is_some_and(|panel| panel.get().is_some());
         let work_per_panel =
@@ -140,7 +109,7 @@ impl<'a, T: Real> Tiled<'a, T> {
         }
         let columns = index * LANES..self.ncols().min((index + 1) * LANES);
         let indices = columns.map(|column| self.columns.get(column)).collect();
-        let panel = Columns::pack(&self.source.plan, &self.source.columns, indices)?;
+        let panel = Columns::pack(&self.source, indices)?;
         let keep = self.ncols() * self.bytes_per_point() <= self.source.context.memory() / 6;
         Ok(if keep {
             Cow::Borrowed(self.panels[index].get_or_init(|| panel))
@@ -259,7 +228,7 @@ impl<T: Real> Gram for Tiled<'_, T> {
     }
 
     fn cost(&self) -> usize {
-        self.source.plan.cost()
+        self.source.plan.cost(self.source.wholes::<T>().map(|[rows, _]| rows))
     }
 
     fn multiply_symmetric(&self, vectors: &DMatrix<f64>) -> Result<DMatrix<f64>> {

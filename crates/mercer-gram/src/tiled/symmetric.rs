@@ -15,11 +15,8 @@ impl<T: Real> Tiled<'_, T> {
         let mut product = DMatrix::zeros(n, count);
         for first in (0..n).step_by(block) {
             let end = n.min(first + block);
-            let packed = Rows::pack(
-                plan,
-                &self.source.rows,
-                (first..end).map(|row| self.rows.get(row)).collect(),
-            )?;
+            let packed =
+                Rows::pack(&self.source, (first..end).map(|row| self.rows.get(row)).collect())?;
             let term =
                 |row, output| Term { row: row - first, output, weight: vectors[(row, output)] };
             let tile_terms = |top: usize| {

@@ -32,18 +32,17 @@ pub(super) fn solve<T: Real>(
 ) -> Effort {
     let len = block.len();
     let mut storage = Vec::new();
-    let (residuals, rest) = aligned(&mut storage, 5 * len).split_at_mut(len);
+    let (residuals, rest) = aligned(&mut storage, 4 * len).split_at_mut(len);
     let (rise_offsets, rest) = rest.split_at_mut(len);
-    let (fall_offsets, rest) = rest.split_at_mut(len);
-    let (diagonal, slots) = rest.split_at_mut(len);
+    let (fall_offsets, diagonal) = rest.split_at_mut(len);
     // Measured from their centre in units of their spread, residuals keep their digits in singles.
     for (group, centre) in block.groups.iter().zip(centres) {
         for slot in group.clone() {
             residuals[slot] = T::of((block.residuals[slot] - centre) / spread);
-            (diagonal[slot], slots[slot]) = (kernel[slot * len + slot], T::of(slot as f64));
+            diagonal[slot] = kernel[slot * len + slot];
         }
     }
-    let mut smo = Smo { kernel, residuals, rise_offsets, fall_offsets, diagonal, slots, spread };
+    let mut smo = Smo { kernel, residuals, rise_offsets, fall_offsets, diagonal, spread };
     (0..len).for_each(|slot| smo.set_offsets(block, slot));
     let effort = dispatch!(level, simd => smo.run(simd, block, goal / spread, max_steps));
     for (group, centre) in block.groups.iter().zip(centres) {
@@ -60,8 +59,7 @@ struct Smo<'a, T> {
     rise_offsets: &'a mut [T],
     fall_offsets: &'a mut [T],
     diagonal: &'a [T],
-    /// Each slot's own number, so that vectors can track where a maximum is.
-    slots: &'a [T],
+
     spread: f64,
 }
 
@@ -69,6 +67,8 @@ struct Smo<'a, T> {
 struct Leader<S: Simd, T: Real> {
     value: Vector<T, S>,
     slot: Vector<T, S>,
+    /// The slots of the values that come next.
+    next: Vector<T, S>,
 }
 
 impl<T: Real> Smo<'_, T> {
@@ -126,15 +126,14 @@ impl<T: Real> Smo<'_, T> {
             self.row(j),
             group,
         ));
-        let fixed = vectors::<S, T>(simd, self.rise_offsets, group)
-            .zip(vectors::<S, T>(simd, self.slots, group));
-        let mut leader = Leader::<S, T>::new(simd);
-        for (stored, ((row_i, row_j), (offsets, slots))) in
-            self.residuals[group.clone()].chunks_exact_mut(lanes).zip(rows.zip(fixed))
+        let offsets = vectors::<S, T>(simd, self.rise_offsets, group);
+        let mut leader = Leader::<S, T>::new(simd, group.start);
+        for (stored, ((row_i, row_j), offsets)) in
+            self.residuals[group.clone()].chunks_exact_mut(lanes).zip(rows.zip(offsets))
         {
             let residuals = (row_j - row_i).mul_add(step, Vector::<T, S>::from_slice(simd, stored));
             residuals.store_slice(stored);
-            leader.see(residuals + offsets, slots);
+            leader.see(residuals + offsets);
         }
         leader.best()
     }
@@ -165,14 +164,12 @@ impl<T: Real> Smo<'_, T> {
             self.row(i),
             group,
         ));
-        let (mut leader, mut gap) = (Leader::<S, T>::new(simd), zero);
-        for (((residuals, offsets), (diagonal, row)), slots) in
-            slopes.zip(bends).zip(vectors::<S, T>(simd, self.slots, group))
-        {
+        let (mut leader, mut gap) = (Leader::<S, T>::new(simd, group.start), zero);
+        for ((residuals, offsets), (diagonal, row)) in slopes.zip(bends) {
             let slope = (rise - (residuals + offsets)).max(zero);
             let bend = row.mul_add(T::of(-2.0), diagonal + own_diagonal).max(least_bend);
             gap = gap.max(slope);
-            leader.see(slope * slope * bend.approximate_recip(), slots);
+            leader.see(slope * slope * bend.approximate_recip());
         }
         let (j, gain) = leader.best();
         (gap.reduce_max().into() > goal && gain > 0.0).then_some(j)
@@ -196,22 +193,25 @@ impl<T: Real> Smo<'_, T> {
 impl<'a, T> Smo<'a, T> {
     #[inline(always)]
     fn row(&self, slot: usize) -> &'a [T] {
-        &self.kernel[slot * self.slots.len()..][..self.slots.len()]
+        &self.kernel[slot * self.diagonal.len()..][..self.diagonal.len()]
     }
 }
 
 impl<S: Simd, T: Real> Leader<S, T> {
     #[inline(always)]
-    fn new(simd: S) -> Self {
+    fn new(simd: S, first_slot: usize) -> Self {
         Self {
+            next: Vector::<T, S>::from_fn(simd, |lane| T::of(lane as f64))
+                + T::of(first_slot as f64),
             value: Vector::<T, S>::splat(simd, T::of(f64::NEG_INFINITY)),
             slot: Vector::<T, S>::splat(simd, T::of(0.0)),
         }
     }
 
     #[inline(always)]
-    fn see(&mut self, values: Vector<T, S>, slots: Vector<T, S>) {
-        self.slot = values.simd_gt(self.value).select(slots, self.slot);
+    fn see(&mut self, values: Vector<T, S>) {
+        self.slot = values.simd_gt(self.value).select(self.next, self.slot);
+        self.next += T::of(Vector::<T, S>::LEN as f64);
         self.value = self.value.max(values);
     }
 

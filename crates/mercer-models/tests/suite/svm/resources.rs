@@ -11,7 +11,7 @@ use super::*;
 fn any_number_of_threads_gives_the_same_bits() {
     let (narrow, y) = wave(3000, 1);
     // Rows this wide go through the cache.
-    let wide = &narrow * uniform(2, 120, 2) / 8.0;
+    let wide = &narrow * uniform(2, 170, 2) / 8.0;
     for x in [narrow, wide] {
         let fit = |threads| {
             let context = Context::default().with_threads(threads);
@@ -26,7 +26,7 @@ fn any_number_of_threads_gives_the_same_bits() {
 #[test]
 fn a_cache_that_overflows_still_gives_the_optimum() {
     let (x, y) = classes(1500, 3, 3);
-    let x = x * uniform(2, 120, 4) / 8.0;
+    let x = x * uniform(2, 420, 4) / 12.0;
     let model =
         Svc::new(rbf(2.0)).context(Context::default().with_memory(1 << 20)).fit(&x, &y).unwrap();
     assert_optimal(model.verify(&x, &y, None));

@@ -1,19 +1,18 @@
 //! The outer loop: select, solve a block, update the residuals, shrink.
 
+mod precision;
+
 use std::time::Instant;
 
-use mercer_core::{Context, Draft, Ending, Error, Gram, Report, Result, Term};
+use mercer_core::{Context, Draft, Ending, Gram, Report, Result, Term};
 
 use super::active::{Active, Extremes, Shelf};
 use super::block::Block;
 use super::smo::{self, Effort};
-use super::{Problem, Settings, Sums, pivot, select};
+use super::{Problem, Settings, pivot, select};
 
 /// SMO steps for each variable of a block before it counts as crawling.
 const PATIENCE: u64 = 100;
-
-/// The columns on which a draft's residuals are compared with exact ones.
-const AUDITED: usize = 64;
 
 pub(super) struct Outcome {
     pub coefficients: Vec<f64>,
@@ -51,8 +50,15 @@ pub(super) struct Solver<'a> {
 #[derive(Clone, Copy)]
 struct Matrix<'a> {
     gram: &'a dyn Gram,
-    /// For a draft, the error of its values.
-    error: Option<f64>,
+    /// For a draft, the error of its values, and β as it stood when the residuals were last exact.
+    draft: Option<(f64, &'a [f64])>,
+}
+
+impl Matrix<'_> {
+    /// Independent errors in K add up to about this in a residual.
+    fn noise(self, beta: &[f64]) -> f64 {
+        self.draft.map_or(0.0, |(error, anchor)| error * mercer_simd::sq_dist(beta, anchor).sqrt())
+    }
 }
 
 enum Stop {
@@ -60,6 +66,8 @@ enum Stop {
     Closed,
     /// The matrix is not accurate enough to go on with.
     Blurred,
+    /// Rounds make no headway.
+    Crawling,
     Limit(Ending),
 }
 
@@ -103,56 +111,6 @@ impl<'a> Solver<'a> {
         Ok(Outcome { coefficients: solver.beta, residuals: solver.active.residuals, report })
     }
 
-    /// Gets as far as the draft can, and tells whether that is provably all the way.
-    fn solve_draft(&mut self, draft: &dyn Gram, error: f64, exact: &dyn Gram) -> Result<bool> {
-        let matrix = Matrix { gram: draft, error: Some(error) };
-        self.recompute(draft)?;
-        loop {
-            let Stop::Closed = self.descend(matrix)? else { return Ok(false) };
-            // Independent errors in K add up to about this in a residual. The audit catches the rest.
-            if error * self.norm_of_beta() > self.settings.tolerance {
-                return Ok(false);
-            }
-            if self.shelves.is_empty() {
-                return Ok(self.audit(exact)? <= self.settings.tolerance / 4.0);
-            }
-            self.restore(draft)?;
-        }
-    }
-
-    fn solve_exactly(&mut self, gram: &dyn Gram) -> Result<Ending> {
-        self.recompute(gram)?;
-        let mut refreshes = 0;
-        let ending = loop {
-            let steps = self.steps;
-            let stop = self.descend(Matrix { gram, error: None })?;
-            let was_whole = self.shelves.is_empty();
-            // The long steps of an ill-conditioned problem leave their rounding in the residuals.
-            let has_drifted = self.steps > steps && self.pivoting_cost.is_some();
-            if has_drifted {
-                refreshes += 1;
-                self.recompute(gram)?;
-            } else {
-                self.restore(gram)?;
-            }
-            self.gap = self
-                .active
-                .extremes(self.problem.sums)
-                .iter()
-                .map(|extremes| extremes.gap())
-                .fold(0.0, f64::max);
-            match stop {
-                _ if self.gap <= self.settings.tolerance => break Ending::Converged,
-                Stop::Limit(ending) => return Ok(ending),
-                Stop::Blurred if was_whole || refreshes > 3 => break Ending::Stalled,
-                _ if refreshes > 50 => break Ending::Stalled,
-                _ => {}
-            }
-        };
-        self.check_rounding()?;
-        Ok(ending)
-    }
-
     /// Runs rounds on the active variables.
     fn descend(&mut self, matrix: Matrix<'_>) -> Result<Stop> {
         let mut active_columns: Option<Box<dyn Gram>> = None;
@@ -167,9 +125,9 @@ impl<'a> Solver<'a> {
                 return Ok(Stop::Closed);
             } else if let Some(ending) = self.limit_reached() {
                 return Ok(Stop::Limit(ending));
-            } else if idle_rounds > 1000 + self.beta.len() / 4
-                || matrix.error.is_some_and(|error| self.gap < 0.1 * error * self.norm_of_beta())
-            {
+            } else if idle_rounds > 1000 + self.beta.len() / 4 {
+                return Ok(Stop::Crawling);
+            } else if self.gap < 0.1 * matrix.noise(&self.beta) {
                 return Ok(Stop::Blurred);
             }
 
@@ -186,15 +144,15 @@ impl<'a> Solver<'a> {
             self.steps += effort.steps;
             let changes = self.accept(&block);
             self.moved = changes.len();
-            if matrix.error.is_some() && !effort.reached_goal {
-                return Ok(Stop::Blurred);
+            if matrix.draft.is_some() && !effort.reached_goal {
+                return Ok(Stop::Crawling);
             }
             active_columns
                 .as_deref()
                 .unwrap_or(matrix.gram)
                 .combine(&changes, &mut self.active.residuals)?;
             if changes.is_empty() {
-                return Ok(Stop::Blurred);
+                return Ok(Stop::Crawling);
             }
         }
     }
@@ -245,7 +203,7 @@ impl<'a> Solver<'a> {
             .min(PATIENCE * len as u64)
             .max(len as u64)
             .min(allowed);
-        if matrix.error.is_some() {
+        if matrix.draft.is_some() {
             let kernel = block.kernel(matrix.gram, &mut self.singles)?;
             return Ok(smo::solve(level, block, kernel, &centres, self.gap, goal, patience));
         }
@@ -269,6 +227,8 @@ impl<'a> Solver<'a> {
         let (pivoted, work) =
             pivot::solve(block, kernel, (0.9 * tolerance).max(goal * 1e-3), self.context)?;
         self.pivoting_cost = Some(work / (4 * len as u64));
+        // β may shrink again, but not a thousandfold.
+        self.check_rounding(1e3)?;
         Ok(Effort { steps: (effort.steps + pivoted.steps).min(allowed), ..pivoted })
     }
 
@@ -291,59 +251,6 @@ impl<'a> Solver<'a> {
         Term::of_vector(changes)
     }
 
-    /// Makes every variable active, with residuals computed afresh.
-    fn recompute(&mut self, gram: &dyn Gram) -> Result<()> {
-        let mut residuals = self.problem.targets.clone();
-        gram.combine(&self.negated_beta(), &mut residuals)?;
-        self.shelves.clear();
-        self.active = Active::all(self.problem, &self.beta, residuals);
-        Ok(())
-    }
-
-    /// Makes every variable active, with residuals brought up to date.
-    fn restore(&mut self, gram: &dyn Gram) -> Result<()> {
-        if !self.shelves.is_empty() {
-            let residuals =
-                self.active.restored(std::mem::take(&mut self.shelves), &self.beta, gram)?;
-            self.active = Active::all(self.problem, &self.beta, residuals);
-        }
-        Ok(())
-    }
-
-    /// The largest error among the residuals of a sample of variables, half of them in use.
-    fn audit(&self, exact: &dyn Gram) -> Result<f64> {
-        let terms = self.negated_beta();
-        let spread = |count: usize| (0..count).step_by(count.div_ceil(AUDITED / 2).max(1));
-        let sample: Vec<usize> =
-            spread(terms.len()).map(|at| terms[at].row).chain(spread(self.beta.len())).collect();
-        let mut errors: Vec<f64> =
-            sample.iter().map(|&i| self.problem.targets[i] - self.active.residuals[i]).collect();
-        exact.columns(&sample).combine(&terms, &mut errors)?;
-        Ok(errors.iter().fold(0.0, |worst, error| error.abs().max(worst)))
-    }
-
-    /// Fails if rounding in Kβ is too coarse for a small gap to mean anything.
-    fn check_rounding(&self) -> Result<()> {
-        let in_use = || self.beta.iter().zip(&self.norms).filter(|(beta, _)| **beta != 0.0);
-        let largest = in_use().fold(0.0, |largest, (_, norm)| norm.max(largest));
-        let noise = 0.5
-            * f64::EPSILON
-            * largest
-            * in_use().fold(0.0, |sum, (beta, norm)| (beta * norm).hypot(sum));
-        let unit = self.problem.targets.iter().fold(0.0, |unit, target| target.abs().max(unit));
-        if noise <= self.settings.tolerance.max(1e-3 * unit) || unit == 0.0 && noise <= 1e-3 {
-            return Ok(());
-        }
-        if self.problem.sums != Sums::Free && self.problem.upper.contains(&f64::INFINITY) {
-            return Err(pivot::unbounded());
-        }
-        Err(Error::Numerical(format!(
-            "kernel values near {:.1e} leave rounding errors near {noise:.1e} in the scores, more than \
-             the tolerance; scale the features or lower C",
-            largest * largest
-        )))
-    }
-
     fn limit_reached(&self) -> Option<Ending> {
         if self.settings.max_iterations.is_some_and(|most| self.steps >= most) {
             Some(Ending::IterationLimit)
@@ -361,13 +268,5 @@ impl<'a> Solver<'a> {
         *least = least.min(self.gap).max(self.settings.tolerance);
         let done = (*first / *least).ln() / (*first / self.settings.tolerance).ln();
         self.context.progress("solving", if done.is_finite() { done } else { 1.0 })
-    }
-
-    fn negated_beta(&self) -> Vec<Term> {
-        Term::of_vector(self.beta.iter().map(|beta| -beta).enumerate())
-    }
-
-    fn norm_of_beta(&self) -> f64 {
-        mercer_simd::dot(&self.beta, &self.beta).sqrt()
     }
 }

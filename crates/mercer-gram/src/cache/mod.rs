@@ -1,13 +1,24 @@
 //! Kernel rows kept for reuse, where computing a value costs far more than reading it.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+mod store;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mercer_core::{Context, Draft, Gram, Result, Term};
 use mercer_simd::threads;
 
-/// Below this many multiplications, a value is recomputed as fast as it is read from memory.
-const DEAR: usize = 96;
+use self::store::{Segment, Store};
+
+/// The multiplications that take as long as reading a kept value.
+const READ: usize = 48;
+
+/// Keeping a value takes fresh memory, which is worth it only for values that cost this much, or
+/// that several pairs of groups will read.
+const DEAR: usize = 400;
+const DEAR_IF_SHARED: usize = 160;
+
+/// Rows computed in one task.
+const CHUNK: usize = 96;
 
 /// The most numbers computed at once, before they are moved into the cache.
 const BATCH: usize = 4 << 20;
@@ -39,16 +50,8 @@ struct CachedGram<'a> {
 struct CachedDraft<'a> {
     whole: &'a CachedGram<'a>,
     columns: Option<Vec<usize>>,
-}
-
-type Segment = Arc<[f32]>;
-
-#[derive(Default)]
-struct Store {
-    /// By point and group, with the time of its last use.
-    segments: HashMap<(usize, usize), (Segment, u64)>,
-    clock: u64,
-    bytes: usize,
+    /// The draft of every point against these columns, with no cache.
+    direct: Box<dyn Gram + 'a>,
 }
 
 impl RowCache<'_> {
@@ -60,7 +63,9 @@ impl RowCache<'_> {
         context: &Context,
         work: impl FnOnce(&RowCache<'_>) -> R,
     ) -> R {
-        let draft = if gram.cost() >= DEAR && gram.nrows() > Draft::WORTHWHILE {
+        let draft = if gram.cost() >= if groups.len() > 2 { DEAR_IF_SHARED } else { DEAR }
+            && gram.nrows() > Draft::WORTHWHILE
+        {
             gram.draft()
         } else {
             None
@@ -106,49 +111,23 @@ impl RowCache<'_> {
             .filter(|(_, kept)| kept.is_none())
             .map(|(&point, _)| point)
             .collect();
-        let len = self.groups[group].len();
-        let mut values = vec![0.0; missing.len() * len];
-        self.drafts[group].fill_f32(&missing, &mut values)?;
-        let computed: Vec<Segment> =
-            (0..missing.len()).map(|row| values[row * len..][..len].into()).collect();
+        let (len, draft) = (self.groups[group].len(), &self.drafts[group]);
+        let work = (missing.len() * len).saturating_mul(draft.cost());
+        // Fresh memory is slow to touch, so each thread moves its own rows into it.
+        let computed = threads::map(&self.context, work, missing.chunks(CHUNK), |rows| {
+            let mut values = vec![0.0; rows.len() * len];
+            draft.fill_f32(rows, &mut values)?;
+            Ok(Vec::from_iter(
+                (0..rows.len()).map(|row| Segment::from(&values[row * len..][..len])),
+            ))
+        })?;
+        let computed = computed.concat();
         let mut store = self.store();
         for (&point, segment) in missing.iter().zip(&computed) {
             store.insert((point, group), segment, self.context.memory() / 2);
         }
         let mut computed = computed.into_iter();
         Ok(kept.into_iter().filter_map(|kept| kept.or_else(|| computed.next())).collect())
-    }
-}
-
-impl Store {
-    fn look_up(&mut self, points: &[usize], group: usize) -> Vec<Option<Segment>> {
-        self.clock += 1;
-        let look_up = |&point| {
-            let (segment, used) = self.segments.get_mut(&(point, group))?;
-            *used = self.clock;
-            Some(Arc::clone(segment))
-        };
-        points.iter().map(look_up).collect()
-    }
-
-    fn insert(&mut self, key: (usize, usize), segment: &Segment, budget: usize) {
-        if self.segments.insert(key, (Arc::clone(segment), self.clock)).is_none() {
-            self.bytes += size_of_val(&**segment);
-        }
-        if self.bytes > budget {
-            // Dropping the least recently used eighth at once spreads the cost of finding it.
-            let mut by_age: Vec<_> =
-                self.segments.iter().map(|(&key, &(_, used))| (used, key)).collect();
-            let eighth = by_age.len() / 8;
-            by_age.select_nth_unstable(eighth);
-            by_age[..=eighth].iter().for_each(|(_, key)| self.remove(key));
-        }
-    }
-
-    fn remove(&mut self, key: &(usize, usize)) {
-        if let Some((segment, _)) = self.segments.remove(key) {
-            self.bytes -= size_of_val(&*segment);
-        }
     }
 }
 
@@ -194,7 +173,11 @@ impl Gram for CachedGram<'_> {
 
     fn draft(&self) -> Option<Draft<'_>> {
         Some(Draft {
-            gram: Box::new(CachedDraft { whole: self, columns: None }),
+            gram: Box::new(CachedDraft {
+                whole: self,
+                columns: None,
+                direct: self.draft.gram.columns(&self.points),
+            }),
             error: self.draft.error,
         })
     }
@@ -229,43 +212,55 @@ impl Gram for CachedDraft<'_> {
         let CachedGram { cache, groups, points, .. } = self.whole;
         let ncols = self.ncols().max(1);
         let row_points: Vec<usize> = rows.iter().map(|&row| points[row]).collect();
+
+        // Picking values out of kept rows misses the processor's caches on nearly every one.
+        if self.cost() < DEAR {
+            return self.direct.fill_f32(&row_points, out);
+        }
         let kept: Vec<_> =
             groups.iter().map(|&group| cache.store().look_up(&row_points, group)).collect();
-        let locate = |column: usize| {
+        // For each group, the offsets to read and their columns, in the order of memory.
+        let mut places = vec![Vec::new(); groups.len()];
+        for column in 0..self.ncols() {
             let (mut part, mut offset) = (0, self.column(column));
             while offset >= cache.groups[groups[part]].len() {
                 offset -= cache.groups[groups[part]].len();
                 part += 1;
             }
-            (part, offset)
-        };
-        let places: Vec<(usize, usize)> = (0..self.ncols()).map(locate).collect();
-        let (mut missing, mut gaps) = (Vec::new(), Vec::new());
-        for (row, out) in out.chunks_mut(ncols).enumerate() {
-            match kept.iter().map(|kept| kept[row].as_deref()).collect::<Option<Vec<&[f32]>>>() {
-                Some(parts) => out
-                    .iter_mut()
-                    .zip(&places)
-                    .for_each(|(value, &(part, offset))| *value = parts[part][offset]),
-                None => {
-                    missing.push(row_points[row]);
-                    gaps.push(out);
-                }
-            }
+            places[part].push((offset as u32, column as u32));
         }
-        let column_points: Vec<usize> =
-            (0..self.ncols()).map(|column| points[self.column(column)]).collect();
+        places.iter_mut().for_each(|places| places.sort_unstable());
+        let (present, gaps): (Vec<_>, Vec<_>) = out
+            .chunks_mut(ncols)
+            .enumerate()
+            .partition(|&(row, _)| kept.iter().all(|kept| kept[row].is_some()));
+        threads::for_each(&cache.context, 64 * present.len() * ncols, present, |(row, out)| {
+            for (segment, places) in
+                kept.iter().filter_map(|kept| kept[row].as_deref()).zip(&places)
+            {
+                places
+                    .iter()
+                    .for_each(|&(offset, column)| out[column as usize] = segment[offset as usize]);
+            }
+            Ok(())
+        })?;
+        let missing = Vec::from_iter(gaps.iter().map(|&(row, _)| row_points[row]));
         let mut values = vec![0.0; missing.len() * ncols];
-        self.whole.draft.gram.columns(&column_points).fill_f32(&missing, &mut values)?;
+        self.direct.fill_f32(&missing, &mut values)?;
         gaps.into_iter()
             .zip(values.chunks(ncols))
-            .for_each(|(gap, values)| gap.copy_from_slice(values));
+            .for_each(|((_, gap), values)| gap.copy_from_slice(values));
         Ok(())
     }
 
     fn combine(&self, terms: &[Term], out: &mut [f64]) -> Result<()> {
         const SPAN: usize = 2048;
         let CachedGram { cache, groups, points, .. } = self.whole;
+        // A kept row is read whole, so a few of its values are quicker to compute again.
+        if self.ncols() * self.cost() <= points.len() * READ {
+            let of_points = terms.iter().map(|term| Term { row: points[term.row], ..*term });
+            return self.direct.combine(&Vec::from_iter(of_points), out);
+        }
         let outputs = out.len() / self.ncols().max(1);
         let mut all = vec![0.0; outputs * points.len()];
         let mut start = 0;
@@ -276,19 +271,17 @@ impl Gram for CachedDraft<'_> {
                 let segments = cache
                     .fetch(&Vec::from_iter(terms.iter().map(|term| points[term.row])), group)?;
                 for (output, all) in all.chunks_mut(points.len()).enumerate() {
+                    let rows =
+                        terms.iter().zip(&segments).filter(|(term, _)| term.output == output);
+                    let rows =
+                        Vec::from_iter(rows.map(|(term, segment)| (term.weight, &**segment)));
                     let spans = all[start..][..len].chunks_mut(SPAN).enumerate();
                     threads::for_each(
                         &cache.context,
-                        8 * terms.len() * len,
+                        READ * rows.len() * len,
                         spans,
                         |(span, sums)| {
-                            for (term, segment) in terms
-                                .iter()
-                                .zip(&segments)
-                                .filter(|(term, _)| term.output == output)
-                            {
-                                mercer_simd::add_scaled(sums, term.weight, &segment[span * SPAN..]);
-                            }
+                            mercer_simd::add_rows(sums, &rows, span * SPAN);
                             Ok(())
                         },
                     )?;
@@ -303,8 +296,9 @@ impl Gram for CachedDraft<'_> {
     }
 
     fn columns(&self, columns: &[usize]) -> Box<dyn Gram + '_> {
+        let direct = self.direct.columns(columns);
         let columns = Some(columns.iter().map(|&column| self.column(column)).collect());
-        Box::new(Self { whole: self.whole, columns })
+        Box::new(CachedDraft { whole: self.whole, columns, direct })
     }
 
     fn cost(&self) -> usize {
