@@ -51,8 +51,13 @@ impl Digit {
 
     /// The number of single-precision multiplications that take as long as one product.
     pub fn cost(self, width: usize, level: Level) -> usize {
-        let per_word = if self == Self::Bit { 2 } else { 1 };
-        self.words(width) * per_word * if has_instructions(level) { 1 } else { 3 }
+        let per_word = match (self, has_instructions(level)) {
+            (Self::Bit, true) => 2,
+            (Self::Bit, false) => 12,
+            (Self::Byte, true) => 1,
+            (Self::Byte, false) => 3,
+        };
+        per_word * self.words(width)
     }
 
     /// The room that a point takes in a [`Table`].

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use mercer_core::Context;
 use mercer_simd::fearless_simd::dispatch;
 use mercer_simd::fearless_simd::prelude::*;
 use mercer_simd::{Level, Real, Vector, aligned};
@@ -19,16 +20,22 @@ pub(super) struct Effort {
     pub reached_goal: bool,
 }
 
-/// Takes up to `max_steps` steps, until the gap of each group is at most `goal`. The residuals are
-/// near `centres`, one for each group, give or take `spread`.
+/// When to stop: once the gap of each group is at most `goal`, after `max_steps`, or when cancelled.
+#[derive(Clone, Copy)]
+pub(super) struct Limits<'a> {
+    pub goal: f64,
+    pub max_steps: u64,
+    pub context: &'a Context,
+}
+
+/// The residuals are near `centres`, one for each group, give or take `spread`.
 pub(super) fn solve<T: Real>(
     level: Level,
     block: &mut Block,
     kernel: &[T],
     centres: &[f64],
     spread: f64,
-    goal: f64,
-    max_steps: u64,
+    limits: Limits<'_>,
 ) -> Effort {
     let len = block.len();
     let mut storage = Vec::new();
@@ -44,7 +51,7 @@ pub(super) fn solve<T: Real>(
     }
     let mut smo = Smo { kernel, residuals, rise_offsets, fall_offsets, diagonal, spread };
     (0..len).for_each(|slot| smo.set_offsets(block, slot));
-    let effort = dispatch!(level, simd => smo.run(simd, block, goal / spread, max_steps));
+    let effort = dispatch!(level, simd => smo.run(simd, block, limits));
     for (group, centre) in block.groups.iter().zip(centres) {
         group
             .clone()
@@ -73,14 +80,17 @@ struct Leader<S: Simd, T: Real> {
 
 impl<T: Real> Smo<'_, T> {
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, block: &mut Block, goal: f64, max_steps: u64) -> Effort {
-        let groups = block.groups.clone();
+    fn run<S: Simd>(&mut self, simd: S, block: &mut Block, limits: Limits<'_>) -> Effort {
+        let (groups, goal) = (block.groups.clone(), limits.goal / self.spread);
         let mut leaders = [(0, 0.0); 2];
         for (leader, group) in leaders.iter_mut().zip(&groups) {
             *leader = self.update(simd, group, (0, 0), 0.0);
         }
         let (mut steps, mut turn, mut settled_groups) = (0, 0, 0);
-        while settled_groups < groups.len() && steps < max_steps {
+        while settled_groups < groups.len() && steps < limits.max_steps {
+            if steps % 4096 == 4095 && limits.context.checkpoint().is_err() {
+                break;
+            }
             turn = if turn + 1 < groups.len() { turn + 1 } else { 0 };
             let (i, rise) = leaders[turn];
             let Some(j) = self.partner(simd, &groups[turn], i, rise, goal) else {

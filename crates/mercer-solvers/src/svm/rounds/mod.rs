@@ -203,9 +203,10 @@ impl<'a> Solver<'a> {
             .min(PATIENCE * len as u64)
             .max(len as u64)
             .min(allowed);
+        let limits = smo::Limits { goal, max_steps: patience, context: self.context };
         if matrix.draft.is_some() {
             let kernel = block.kernel(matrix.gram, &mut self.singles)?;
-            return Ok(smo::solve(level, block, kernel, &centres, self.gap, goal, patience));
+            return Ok(smo::solve(level, block, kernel, &centres, self.gap, limits));
         }
         let kernel = block.kernel(matrix.gram, &mut self.doubles)?;
         for (slot, position) in block.positions.iter().enumerate() {
@@ -214,7 +215,7 @@ impl<'a> Solver<'a> {
                     kernel[slot * len + slot].abs().sqrt();
             }
         }
-        let effort = smo::solve(level, block, kernel, &centres, self.gap, goal, patience);
+        let effort = smo::solve(level, block, kernel, &centres, self.gap, limits);
         let is_unbounded = |(value, variable): (&f64, &super::problem::Variable)| {
             value.abs() > 1e100 && variable.upper - variable.lower == f64::INFINITY
         };
