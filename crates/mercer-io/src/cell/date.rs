@@ -15,11 +15,12 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-const UNAMBIGUOUS: [&str; 11] = [
+const UNAMBIGUOUS: [&str; 12] = [
     "%Y/%m/%d",
     "%Y-%m-%d",
     "%Y.%m.%d",
     "%d.%m.%Y",
+    "%d.%m.%y",
     "%d %b %Y",
     "%d %B %Y",
     "%d-%b-%Y",
@@ -76,7 +77,7 @@ impl Dated {
 
 /// A time with no offset counts as UTC, so the machine's time zone never matters.
 fn iso(cell: &str) -> Option<f64> {
-    let pieces = Pieces::parse(cell).ok()?;
+    let pieces = Pieces::parse(cell.strip_suffix(" UTC").unwrap_or(cell)).ok()?;
     let offset = pieces.to_numeric_offset().map_or(0, |offset| offset.seconds());
     let time = pieces.time().map_or(0.0, share_of_day) - f64::from(offset) / 86_400.0;
     Some(since_1970(pieces.date()) + time)

@@ -19,12 +19,30 @@ pub enum Decimal {
 /// A number as a program writes it, which may be infinite or NaN.
 #[inline]
 pub(crate) fn plain(cell: &str) -> Option<f64> {
-    // Counts and flags fill many files, and are too short to repay the general parser's set-up.
-    if matches!(cell.len(), 1..=3) && cell.bytes().all(|byte| byte.is_ascii_digit()) {
-        let whole = cell.bytes().fold(0, |whole, digit| 10 * whole + u32::from(digit - b'0'));
-        return Some(f64::from(whole));
+    short_decimal(cell.as_bytes()).or_else(|| cell.parse().ok())
+}
+
+/// Most numbers in files are too short to repay the general parser's set-up. Fifteen digits and a
+/// power of ten that small are both exact, so their quotient is rounded correctly (Clinger, 1990).
+#[inline]
+fn short_decimal(cell: &[u8]) -> Option<f64> {
+    const POWERS: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let is_negative = *cell.first()? == b'-';
+    let text = &cell[usize::from(is_negative)..];
+    if text.len() > 15 || !text.last()?.is_ascii_digit() {
+        return None;
     }
-    cell.parse().ok()
+    let (mut digits, mut decimals) = (0, 0);
+    for (at, &byte) in text.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = 10 * digits + i64::from(byte - b'0'),
+            b'.' if decimals == 0 => decimals = text.len() - 1 - at,
+            _ => return None,
+        }
+    }
+    let size = digits as f64 / POWERS[decimals];
+    Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
 }
 
 /// A cell that is a number under one decimal mark or both.

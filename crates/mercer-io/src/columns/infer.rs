@@ -178,10 +178,10 @@ fn kind(cells: &[&str]) -> Reading {
     }
 }
 
-/// Whether most cells are numbers, and some have a fraction or a space before a unit.
+/// Whether most cells are numbers, and some have a fraction.
 fn are_measurements(cells: &[&str]) -> bool {
     let numbers = || cells.iter().filter(|cell| unit_of(cell).is_some());
-    2 * numbers().count() > cells.len() && numbers().any(|cell| cell.contains(['.', ',', ' ']))
+    2 * numbers().count() > cells.len() && numbers().any(|cell| cell.contains(['.', ',']))
 }
 
 fn as_number(cells: &[&str]) -> Reading {

@@ -201,6 +201,9 @@ impl Iterator for Reader {
 fn open_text(input: Bytes, heading: &mut Heading) -> Result<(Rows, Records)> {
     let options = &heading.options;
     let mut text = Text::new(&heading.file, input, options.encoding.as_deref())?;
+    if let Some(name) = text.legacy.filter(|_| options.encoding.is_none()) {
+        heading.notes.push(format!("read the text as {name}; --encoding chooses another"));
+    }
     let head = text.peek()?;
     if head.lines().next().is_some_and(|line| line.contains('\0')) {
         let cause = "this is not text (UTF-16 with no byte-order mark needs --encoding utf-16le)";

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memrchr2};
@@ -22,6 +23,8 @@ pub(super) struct Block {
 }
 
 pub(super) struct Text {
+    /// The encoding's name, if it is neither UTF-8 nor stated by a byte-order mark.
+    pub legacy: Option<&'static str>,
     file: String,
     input: Bytes,
     /// The start of a line whose end has not been read.
@@ -34,23 +37,23 @@ impl Text {
     pub(super) fn new(file: &str, input: Bytes, encoding: Option<&str>) -> Result<Self> {
         let (head, input) =
             source::peek(input, ENCODING_SAMPLE_BYTES).map_err(|cause| Error::io(file, cause))?;
-        // The sample must not end inside a character.
-        let whole = match head.iter().rposition(u8::is_ascii) {
-            Some(last) if head.len() == ENCODING_SAMPLE_BYTES => &head[..last],
-            _ => &head,
+        let encoding = match encoding {
+            None => guess_encoding(&head),
+            Some(name) => Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+                Error::Usage(format!("{name:?} is not an encoding; try utf-8 or windows-1252"))
+            })?,
         };
-        let name = encoding.unwrap_or_else(|| csv_nose::detect_encoding(whole).name);
-        let encoding = Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
-            Error::Usage(format!("{name:?} is not an encoding; try utf-8 or windows-1252"))
-        })?;
         // UTF-8 passes through, so that a bad byte is reported and not replaced.
         let decoded = DecodeReaderBytesBuilder::new()
             .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+            .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
             .build(input);
-        let input = Box::new(decoded);
-        Ok(Self { file: file.into(), input, rest: Vec::new(), next_line: 1, peeked: None })
+        let (file, input) = (file.into(), Box::new(decoded));
+        let legacy =
+            (encoding != UTF_8 && Encoding::for_bom(&head).is_none()).then(|| encoding.name());
+        Ok(Self { legacy, file, input, rest: Vec::new(), next_line: 1, peeked: None })
     }
 
     pub(super) fn place(&self) -> Place {
@@ -109,6 +112,15 @@ impl Text {
         let cause = format!("the line is longer than the limit of {limit} MiB");
         Err(self.place().line(self.next_line).error(cause))
     }
+}
+
+fn guess_encoding(head: &[u8]) -> &'static Encoding {
+    // The detector passes over ASCII at once, but is slow from there on.
+    let length = head.len().min(Encoding::ascii_valid_up_to(head) + (64 << 10));
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&head[..length], false);
+    // Unless it expects a Western origin, it takes the £ of a column of prices for a Polish Ł.
+    detector.guess(Some(b"de"), Utf8Detection::Allow)
 }
 
 /// Turns each `\r\n` and each lone `\r` into `\n`.

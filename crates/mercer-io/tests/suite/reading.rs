@@ -7,6 +7,9 @@ use mercer_io::{
     Data, Encoder, FitOptions, ReadOptions, Reader, Result, Surprises, Target, Treatment,
 };
 use mercer_models::Scaling;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
 
 /// What a fit would be given, before scaling.
 #[derive(Debug, PartialEq)]
@@ -78,6 +81,25 @@ fn libsvm_lines_that_libsvm_misreads_are_errors() {
     ] {
         assert_refused(libsvm(format!("1 1:1\n\n{line}\n")), &["line 3", cause]);
     }
+}
+
+#[test]
+fn numbers_have_the_bits_that_the_standard_parser_gives() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let mut word = |_| {
+        let length = rng.random_range(1..20);
+        (0..length).map(|_| char::from(*b"00123456789999.-".choose(&mut rng).unwrap())).collect()
+    };
+    let words: Vec<String> = (0..20_000).map(&mut word).collect();
+    let (numbers, others): (Vec<_>, Vec<_>) =
+        words.iter().partition(|it| it.parse::<f64>().is_ok());
+    let line = |word: &&String| format!("1 1:{word}\n");
+    let read = Data::parse(String::from_iter(numbers.iter().map(line))).unwrap();
+    assert_eq!(read.len(), numbers.len());
+    read.sparse().unwrap().for_each_row(|at, row| {
+        assert_eq!(row.values()[0].to_bits(), numbers[at].parse::<f64>().unwrap().to_bits());
+    });
+    assert!(others.iter().take(500).all(|word| Data::parse(line(word)).is_err()));
 }
 
 #[test]

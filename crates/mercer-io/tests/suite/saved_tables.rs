@@ -1,5 +1,6 @@
 //! A table as people save it reads as the clean one does, or the error names the cause.
 
+use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
 use mercer_core::Context;
 use mercer_io::kinds::Wanted;
 use mercer_io::{Data, DateOrder, Decimal, FitOptions, Pipeline, ReadOptions};
@@ -83,7 +84,7 @@ fn encodings_and_gzip() {
         format!("\u{feff}{CLEAN}").into(),
         utf_16(u16::to_le_bytes),
         utf_16(u16::to_be_bytes),
-        encoding_rs::WINDOWS_1252.encode(CLEAN).0.into(),
+        WINDOWS_1252.encode(CLEAN).0.into(),
         edited(&[("é", "e\u{301}"), ("Zürich,2023", "Zu\u{308}rich,2023")])
             .replacen("e\u{301}", "é", 2)
             .into(),
@@ -91,6 +92,22 @@ fn encodings_and_gzip() {
         [gzip(&CLEAN.as_bytes()[..40]), gzip(&CLEAN.as_bytes()[40..])].concat(),
     ]);
     assert_refused(table(&gzip(CLEAN.as_bytes())[..60]), &["gzip"]);
+}
+
+#[test]
+fn a_legacy_encoding_is_named_and_can_be_chosen() {
+    for (encoding, cell, given) in [
+        (WINDOWS_1252, "£12.50", None),
+        (WINDOWS_1252, "Tromsø", None),
+        (WINDOWS_1251, "Москва", None),
+        (SHIFT_JIS, "東京", Some("shift_jis".to_owned())),
+    ] {
+        let (text, is_guessed) = (format!("x,y\n1,{cell}\n"), given.is_none());
+        let options = ReadOptions { encoding: given, ..Default::default() };
+        let data = open(encoding.encode(&text).0, &options).unwrap().read_all().unwrap();
+        assert_eq!(data.cell(0, 1), cell);
+        assert_eq!(data.notes().concat().contains(encoding.name()), is_guessed);
+    }
 }
 
 #[test]
@@ -161,11 +178,11 @@ fn dates() {
         with_dates(["31/01/2024", "01/02/2024", "25/12/2023", "04/03/2024"]),
         with_dates(["1/31/2024", "2/1/2024", "12/25/2023", "3/4/2024"]),
         with_dates(["1/31/24", "2/1/24", "12/25/23", "3/4/24"]),
-        with_dates(["31.01.2024", "01.02.2024", "25.12.2023", "04.03.2024"]),
+        with_dates(["31.01.2024", "01.02.2024", "25.12.23", "04.03.24"]),
         with_dates(["31 Jan 2024", "\"February 1, 2024\"", "25-Dec-23", "2024/03/04"]),
         with_dates([
             "2024-01-31T01:00+01:00",
-            "2024-02-01 00:00",
+            "2024-02-01 00:00 UTC",
             "2023-12-25T00:00Z",
             "2024-03-04",
         ]),
