@@ -81,7 +81,12 @@ pub fn table(mut lines: Vec<Vec<String>>, left: usize) -> String {
 
 /// A number to six significant digits.
 pub fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    significant(value, 6)
+}
+
+/// A number to this many significant digits.
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
     if rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs()) {
         rounded.to_string()
     } else {

@@ -43,7 +43,7 @@ pub fn of_data(model: &Pipeline, data: Data, ctx: &Context) -> Result<(Scatter, 
     scatter.subtitle = format!("{kind}, {kernel}; {shown}{} rows", all.len());
     if *rows.target() != Target::None {
         let (name, score) = model.evaluate_dataset(&rows, ctx)?.score();
-        scatter.subtitle += &format!(", {name} {}", print::number(score));
+        scatter.subtitle += &format!(", {name} {}", print::significant(score, 3));
     }
     Ok((scatter, [parser.notes(), surprises.notes()].concat()))
 }
@@ -204,7 +204,9 @@ fn spread(count: usize) -> Vec<usize> {
 fn shorten(formula: &str) -> String {
     let round = |piece: &str| {
         let (number, rest) = piece.split_at(piece.find([',', ')']).unwrap_or(0));
-        number.parse().map_or_else(|_| piece.to_owned(), |value| print::number(value) + rest)
+        number
+            .parse()
+            .map_or_else(|_| piece.to_owned(), |value| print::significant(value, 3) + rest)
     };
     formula.split('=').map(round).collect::<Vec<_>>().join("=")
 }

@@ -95,7 +95,7 @@ fn classes_in_any_order_keep_their_probabilities() {
 fn scaling_travels_as_a_range_file() {
     let folder = recorded();
     for (kind, data, settings, column) in TYPES {
-        folder.ok(&format!("fit {data} --model {kind} {settings} --scale standard -o m"));
+        folder.ok(&format!("fit {data} --model {kind} {settings} --no-tune --scale standard -o m"));
         folder.ok("convert m out.model --to libsvm").says("svm-scale -r out.model.range");
         folder.ok("convert out.model back --to mercer --range out.model.range");
         assert_near(&our_values(&folder, "back", column), &our_values(&folder, "m", column), 1e-10);
@@ -113,7 +113,7 @@ fn what_the_format_cannot_express_is_refused_with_the_reason() {
         (format!("--target year --drop species {numbers} --kernel 'rbf(1) + linear'"), "alone"),
         (format!("--target year --drop species {numbers} --log-target"), "--log-target"),
     ] {
-        folder.ok(&format!("fit penguins.csv {options} -C 1 -o m"));
+        folder.ok(&format!("fit penguins.csv {options} --no-tune -o m"));
         folder.run("convert m out --to libsvm").fails(1, &["cannot express", reason]);
         assert!(!folder.path("out").exists() && !folder.path("out.range").exists());
     }

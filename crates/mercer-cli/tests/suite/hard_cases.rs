@@ -5,6 +5,7 @@ use serde_json::json;
 use crate::harness::{Folder, Outcome, assert_near};
 
 const SVC: f64 = 5e-3;
+const RIDGE: f64 = 1e-7;
 
 /// A model that is fitted to one of the files, with nothing scaled, imputed or tuned.
 struct Case {
@@ -32,6 +33,13 @@ impl Case {
     #[track_caller]
     fn svc(file: &str, kernel: &str, more: &str) -> Self {
         Self::fit(&format!("{file} --model svc --kernel '{kernel}' {more}"))
+    }
+
+    /// Kernel ridge with an RBF kernel and no intercept.
+    fn ridge(file: &str, gamma: f64, more: &str) -> Self {
+        Self::attempt(&format!(
+            "{file} --model ridge --kernel 'rbf({gamma})' --no-intercept {more}"
+        ))
     }
 
     #[track_caller]
@@ -112,6 +120,8 @@ const OFFSET_QUERIES: &str = "1700000001.5 1700000004.5 1700000008";
 fn case_04_a_large_offset() {
     let case = Case::svc("04_offset.csv", "rbf(gamma=0.25)", "-C 10");
     assert_near(&case.scores(OFFSET_QUERIES), &[-1.590210, 2.515242, -2.063033], SVC);
+    let ridge = Case::ridge("04_offset.csv", 0.25, "--lambda 0.1");
+    assert_near(&ridge.values(OFFSET_QUERIES), &[-0.97849074, 1.15849719, -1.24927163], RIDGE);
 
     let (x, kernel) = ([[17e8], [17e8 + 1.0]], mercer::kernels::Rbf::with_gamma(0.25).unwrap());
     let gram = mercer::gram::matrix(&kernel, &x, &x, &Default::default()).unwrap();
@@ -142,6 +152,8 @@ fn case_08_weights() {
     let case = Case::svc("08_weights.csv", "rbf(gamma=0.5)", "-C 1 --weight weight");
     assert_near(&case.scores("0.5 1.5 2.5"), &[-1.116296, -0.640599, 0.525049], SVC);
     assert_eq!(case.folder.ok("inspect model --json").json()["support"], json!([1, 2, 4, 5, 6, 7]));
+    let ridge = Case::ridge("08_weights.csv", 0.5, "--lambda 0.1 --weight weight");
+    assert_near(&ridge.values("0.5 1.5 2.5"), &[-1.09430083, -0.34251680, 0.29771691], RIDGE);
 }
 
 #[test]
@@ -160,6 +172,26 @@ fn case_08_a_class_of_weight_zero() {
 }
 
 #[test]
+fn case_09_a_singular_system_is_solved_or_named() {
+    let ridge = |lambda| Case::ridge("09_singular.csv", 1.0, &format!("--lambda {lambda}"));
+    assert_near(&ridge("1e-6").values("0.1 1 1.3"), &[2.00000076, 1.05436019, 0.50000356], RIDGE);
+    for case in ["1e-15", "0"].map(ridge) {
+        match case.fit.status {
+            Some(0) => assert_near(&case.values("0.1 1 1.3"), &[2.0, 1.05436283, 0.5], 1e-6),
+            _ => case.is_refused(&["singular"]),
+        }
+    }
+}
+
+#[test]
+fn case_10_the_intercept_is_unpenalised() {
+    let without = Case::ridge("10_intercept.csv", 1.0, "--lambda 0.5");
+    assert_near(&without.values("0.5 3 100"), &[917.50495698, 664.89957031, 0.0], RIDGE);
+    let with = Case::fit("10_intercept.csv --model ridge --kernel 'rbf(1)' --lambda 0.5");
+    assert_near(&with.values("0.5 3 100"), &[1001.65570645, 997.11864891, 999.34480786], RIDGE);
+}
+
+#[test]
 fn case_11_small_targets() {
     let svr = "11_small_targets.csv --model svr --kernel 'rbf(gamma=0.5)' -C 1";
     let narrow = Case::fit(&format!("{svr} --epsilon 1e-6"));
@@ -175,7 +207,12 @@ fn case_11_small_targets() {
 fn case_12_overflow() {
     let case = Case::svc("12_overflow.csv", "rbf(gamma=1)", "-C 10");
     assert_near(&case.scores("-1e160 0 1e160"), &[-1.0, 0.0, 1.0], SVC);
-    Case::attempt("12_overflow.csv --model svc --kernel linear").is_refused(&["overflow"]);
+    let ridge = Case::ridge("12_overflow.csv", 1.0, "--lambda 1");
+    assert_near(&ridge.values("-1e160 0 1e160"), &[-0.5, 0.0, 0.5], RIDGE);
+    for model in ["svc", "ridge"] {
+        let linear = Case::attempt(&format!("12_overflow.csv --model {model} --kernel linear"));
+        linear.is_refused(&["overflow"]);
+    }
 }
 
 #[test]
@@ -286,6 +323,23 @@ fn case_19_landmarks_that_nearly_coincide() {
     let map = Nystroem::new(&kernel, Landmarks::uniform(5)).fit(&x).unwrap();
     let (z, gram) = (map.features(&x, &ctx).unwrap(), mercer::gram::matrix(&kernel, &x, &x, &ctx));
     assert_near((&z * z.transpose()).as_slice(), gram.unwrap().as_slice(), 1e-8);
+
+    // With exact features, ridge on the landmarks is the same function as ridge without them.
+    let case = Case::attempt("19_landmarks.csv");
+    case.folder.write("in.csv", "x1,x2,y\n0,0,1\n0,0,2\n1,0,3\n1,1e-09,4\n0,2,5\n");
+    let [exact, approximate] = ["", "--landmarks 5"].map(|landmarks| {
+        let options = "--target y --raw --model ridge --kernel 'rbf(1)' --lambda 0.1";
+        case.folder.ok(&format!("fit in.csv {options} {landmarks} -o model"));
+        case.values("0,0 0.5,1 1,0")
+    });
+    assert_near(&approximate, &exact, RIDGE);
+}
+
+#[test]
+fn case_19_an_indefinite_kernel_has_no_features() {
+    let fit = "19_indefinite.csv --model ridge --landmarks 2 --kernel 'tanh(dot(x, z))'";
+    Case::attempt(fit).is_refused(&["is not a kernel"]);
+    Case::attempt(&format!("{fit} --allow-indefinite")).is_refused(&["not positive semidefinite"]);
 }
 
 #[test]

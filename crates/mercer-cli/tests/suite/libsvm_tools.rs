@@ -23,7 +23,9 @@ fn svm_predict_runs_our_models() {
         assert_same_predictions(&folder, "m", "m.model", "test.svm", 1e-12);
 
         for scaling in ["standard", "minmax", "maxabs"] {
-            folder.ok(&format!("fit {data} --model {kind} {settings} --scale {scaling} -o m"));
+            folder.ok(&format!(
+                "fit {data} --model {kind} {settings} --no-tune --scale {scaling} -o m"
+            ));
             folder.ok("convert m m.model --to libsvm");
             folder.shell("svm-scale -r m.model.range test.svm > scaled.svm");
             assert_same_predictions(&folder, "m", "m.model", "scaled.svm", SCALED);

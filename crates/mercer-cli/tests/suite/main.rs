@@ -10,5 +10,7 @@ mod harness;
 #[cfg(feature = "libsvm-tools")]
 mod libsvm_tools;
 mod losses;
+#[cfg(unix)]
+mod manual;
 mod neighbours;
 mod plot;

@@ -79,3 +79,23 @@ fn awkward_ranges_are_drawn_or_refused() {
     folder.write("in.csv", "u,v,y\n-1e308,0,a\n1e308,1,b\n");
     folder.run("plot m in.csv -o out.svg").fails(1, &["too large"]);
 }
+
+#[test]
+fn the_heat_map_has_a_cell_for_each_trial_and_is_darkest_at_the_best() {
+    let folder = Folder::with_penguins();
+    folder.ok("fit penguins.csv --target body_mass_g --model ridge -o m");
+    let grid = folder.ok("inspect m --json").json()["grid"].take();
+    let trials = grid["trials"].as_array().unwrap();
+    let least = trials.iter().map(|it| it["score"].as_f64().unwrap()).fold(f64::MAX, f64::min);
+
+    let svg = folder.ok("plot m --tuning -o -").stdout;
+    assert!(has_text(&svg, "Cross-validated rmse") && has_text(&svg, "lambda"));
+    // The others are the page and the key's two.
+    assert_eq!(shapes(&svg, "<rect").count(), trials.len() + 3);
+    let darkest = svg.lines().skip_while(|line| !line.contains("fill=\"#0072B2\"")).nth(2);
+    assert_eq!(darkest, Some(&*format!("{least:.0}")));
+
+    folder.ok("fit penguins.csv --target species --no-tune -o m");
+    folder.run("plot m --tuning -o -").fails(2, &["tuned"]);
+    folder.run("plot m -o -").fails(2, &["<DATA>"]);
+}
