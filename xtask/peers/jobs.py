@@ -28,6 +28,7 @@ SKLEARN = "scikit-learn"
 MERCER = "mercer.py"
 ONEDAL_SVMS = {"SVC", "NuSVC", "SVR", "NuSVR"}
 WARM_UP_ROWS = 300
+SINGLE_ROWS = 50
 
 
 def supervised(estimator: Any) -> Job:
@@ -64,10 +65,21 @@ def supervised(estimator: Any) -> Job:
                 )
             ),
             *(Attempt(SKLEARN, partial(fit_and_predict, roomy, np.float64, s)) for s in layouts),
+            *([Attempt("LIBSVM", one_row)] if (data.folder / "libsvm.model").exists() else []),
             Attempt(MERCER, mercer),
         ]
 
     return attempts
+
+
+def one_row(run: Run) -> None:
+    """LIBSVM's library call on mercer's model, with the rows already in its own form."""
+    bindings = importlib.import_module("libsvm.svm")
+    model = bindings.libsvm.svm_load_model(bytes(run.data.folder / "libsvm.model"))
+    rows = _convert(run.data.test.x[:SINGLE_ROWS], np.float64, sparse=False)
+    nodes = [bindings.gen_svm_nodearray(row.tolist())[0] for row in rows]
+    predict = bindings.libsvm.svm_predict
+    run.time("one row", lambda: [predict(model, row) for row in nodes], per=len(nodes))
 
 
 def call(

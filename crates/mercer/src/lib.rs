@@ -9,13 +9,15 @@
 //! # Ok::<(), mercer::Error>(())
 //! ```
 //!
-//! Each module is a crate that can also be used alone.
+//! Each module is a crate that can also be used alone. `check` and `io` are default features.
 
+#[cfg(feature = "check")]
 pub use mercer_check as check;
 pub use mercer_core::*;
 pub use mercer_features as features;
 pub use mercer_formula as formula;
 pub use mercer_gram as gram;
+#[cfg(feature = "io")]
 pub use mercer_io as io;
 pub use mercer_kernels as kernels;
 pub use mercer_models as models;
@@ -41,3 +43,10 @@ pub mod prelude {
         Knn, Landmarks, Loss, Nystroem, OneClassSvm, Primal, Representer, Svc, Svr,
     };
 }
+
+/// Runs the Rust in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/svm.md")]
+struct Manual;

@@ -102,8 +102,8 @@ impl Split {
         Ok(Self { x: Samples::sparse(columns, starts, indices, values)?, y })
     }
 
-    pub fn labels(&self) -> Vec<i64> {
-        self.y.iter().map(|&class| class as i64).collect()
+    pub fn labels(&self) -> Vec<usize> {
+        self.y.iter().map(|&class| class as usize).collect()
     }
 
     /// The rows whose index is `wanted`.

@@ -5,6 +5,7 @@
 #![expect(clippy::print_stdout, clippy::print_stderr, reason = "this is a program")]
 
 mod data;
+mod libsvm;
 mod peers;
 mod public;
 mod row;
@@ -140,6 +141,7 @@ fn measure_here(row: &Row, folder: &Path, options: &Options) -> Result<Measureme
         .with_threads(options.threads.unwrap_or(0))
         .with_memory(options.memory.unwrap_or(Context::DEFAULT_MEMORY));
     let mut run = Run::start(context, folder, !options.no_verify);
+    run.for_libsvm = options.peers && row.headline;
     (row.work)(&mut run, &data)?;
     Ok(run.finish())
 }

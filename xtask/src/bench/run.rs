@@ -23,6 +23,8 @@ pub struct Run<'a> {
     pub folder: &'a Path,
     /// Whether to check the answer by slow, plain means too.
     pub verify: bool,
+    /// Whether LIBSVM will want the fitted model.
+    pub for_libsvm: bool,
     measurement: Measurement,
 }
 
@@ -52,7 +54,7 @@ impl<'a> Run<'a> {
     pub fn start(context: Context, folder: &'a Path, verify: bool) -> Self {
         // Linux restarts the peak from what is resident now, which leaves out the loading.
         fs::write("/proc/self/clear_refs", "5").ok();
-        Self { context, folder, verify, measurement: Measurement::default() }
+        Self { context, folder, verify, for_libsvm: false, measurement: Measurement::default() }
     }
 
     /// Records the best time of `work`, and returns its last result.
@@ -74,11 +76,16 @@ impl<'a> Run<'a> {
             times.push(start.elapsed().as_secs_f64());
             if times.iter().sum::<f64>() >= REPEAT_SECONDS || times.len() >= REPEAT_COUNT {
                 let seconds = times.into_iter().fold(f64::INFINITY, f64::min) / count as f64;
-                self.measurement.stages.push(Stage { name: stage.into(), seconds, speed_up: None });
-                self.measurement.peak_bytes = peak_bytes();
+                self.record(stage, seconds);
                 return Ok(result);
             }
         }
+    }
+
+    /// Records a time that was measured some other way.
+    pub fn record(&mut self, stage: &str, seconds: f64) {
+        self.measurement.stages.push(Stage { name: stage.into(), seconds, speed_up: None });
+        self.measurement.peak_bytes = peak_bytes();
     }
 
     /// The time of the latest stage.

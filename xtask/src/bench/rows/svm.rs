@@ -1,5 +1,10 @@
 //! Support vector machines.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::{Duration, Instant};
+
 use mercer::kernels::{self, AnyKernel};
 use mercer::models::svm::Verification;
 use mercer::models::{self, Expansion};
@@ -9,7 +14,7 @@ use crate::data::{Dataset, Source};
 use crate::row::Row;
 use crate::run::Run;
 use crate::score::Score;
-use crate::{Result, public, synthetic};
+use crate::{Result, libsvm, public, synthetic};
 
 use self::Kernel::{Linear, Poly, Rbf};
 use self::Machine::{NuSvc, NuSvr, OneClass, Svc, Svr};
@@ -46,6 +51,13 @@ pub fn rows() -> Vec<Row> {
             0.8835,
         ),
         workload("fashion", public::fashion(), Svc { c: 10.0 }, 0.02, 65252.346, 0.9043),
+        // Standardised pixels are no longer bytes, so this row takes the floating-point tiles.
+        svm(
+            "fashion20k-std",
+            public::fashion().first(20_000).standardised(),
+            Svc { c: 10.0 },
+            Rbf(1.0 / 784.0),
+        ),
         svm("svc-200", synthetic::two_classes(200, 20), Svc { c: 1.0 }, Rbf(0.05)),
         svm("svc-20k", medium(), Svc { c: 1.0 }, Rbf(0.05)),
         svm("svc-200k", synthetic::noisy(200_000, 20), Svc { c: 1.0 }, Rbf(0.05)),
@@ -58,6 +70,7 @@ pub fn rows() -> Vec<Row> {
         svm("nu-svc", medium(), NuSvc { nu: 0.3 }, Rbf(0.05)),
         svm("nu-svr", smooth(), NuSvr { nu: 0.5, c: 1.0 }, Rbf(0.125)),
         svm("one-class", synthetic::outliers(20_000, 20), OneClass { nu: 0.1 }, Rbf(0.05)),
+        Row::new("svc-cancel", synthetic::noisy(200_000, 20), cancel),
     ]
 }
 
@@ -118,7 +131,12 @@ fn classify(run: &mut Run<'_>, data: &Dataset, svc: models::Svc<&AnyKernel>) -> 
     let model = run.time("fit", || svc.fit(&train.x, &labels))?;
     let predicted = predict(run, &test.x, |x| model.predict(x))?;
     run.score(Score::accuracy(&predicted, &test.labels()));
-    certify(run, model.report(), model.expansion(), || model.verify(&train.x, &labels, None))
+    certify(run, model.report(), model.expansion(), || model.verify(&train.x, &labels, None))?;
+    if run.for_libsvm {
+        let classes = model.labels().len();
+        libsvm::write(run.folder, "svc", model, classes, train.x.ncols())?;
+    }
+    Ok(())
 }
 
 fn regress(run: &mut Run<'_>, data: &Dataset, svr: models::Svr<&AnyKernel>) -> Result<()> {
@@ -129,7 +147,11 @@ fn regress(run: &mut Run<'_>, data: &Dataset, svr: models::Svr<&AnyKernel>) -> R
     let model = run.time("fit", || svr.fit(&train.x, &train.y))?;
     let predicted = predict(run, &test.x, |x| model.predict(x))?;
     run.score(Score::rmse(&predicted, &test.y));
-    certify(run, model.report(), model.expansion(), || model.verify(&train.x, &train.y, None))
+    certify(run, model.report(), model.expansion(), || model.verify(&train.x, &train.y, None))?;
+    if run.for_libsvm {
+        libsvm::write(run.folder, "svr", model, 0, train.x.ncols())?;
+    }
+    Ok(())
 }
 
 fn detect(run: &mut Run<'_>, data: &Dataset, svm: models::OneClassSvm<&AnyKernel>) -> Result<()> {
@@ -139,6 +161,26 @@ fn detect(run: &mut Run<'_>, data: &Dataset, svm: models::OneClassSvm<&AnyKernel
     let predicted = predict(run, &test.x, |x| model.predict(x))?;
     run.score(Score::accuracy(&predicted, &Vec::from_iter(test.y.iter().map(|&y| y > 0.0))));
     certify(run, model.report(), model.expansion(), || model.verify(&train.x, None))
+}
+
+/// Cancels a long fit at several moments, and notes the longest that it then took to return.
+fn cancel(run: &mut Run<'_>, Dataset { train, .. }: &Dataset) -> Result<()> {
+    let (labels, mut longest) = (train.labels(), Duration::ZERO);
+    for milliseconds in [1, 10, 100, 1000, 2000] {
+        let flag = Arc::new(AtomicBool::new(false));
+        let svc = models::Svc::new(kernels::Rbf::with_gamma(0.05)?)
+            .context(run.context.clone().with_monitor(flag.clone()));
+        let timer = thread::spawn(move || {
+            thread::sleep(Duration::from_millis(milliseconds));
+            flag.store(true, Ordering::Relaxed);
+            Instant::now()
+        });
+        let (outcome, returned) = (svc.fit(&train.x, &labels), Instant::now());
+        run.require(matches!(outcome, Err(mercer::Error::Cancelled)), "the fit was not cancelled");
+        longest = longest.max(returned - timer.join().map_err(|_| "the timer failed")?);
+    }
+    run.record("cancel", longest.as_secs_f64());
+    Ok(())
 }
 
 /// Times the whole batch, and then its first rows one at a time.
