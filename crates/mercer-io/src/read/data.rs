@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use mercer_core::{Context, Samples};
 
+use super::delimited::DELIMITERS;
 use super::libsvm::SparseRows;
 use super::records::Records;
 use super::{Format, ReadOptions, Reader, too_large};
-use crate::cell::words;
+use crate::cell::{number, words};
 use crate::error::{listed, quoted};
 use crate::{Place, Result};
 
@@ -165,14 +166,19 @@ impl Data {
             _ => format!("no columns are named {}", listed(absent, 10)),
         };
         let found = listed(self.names().iter().filter(|name| !name.is_empty()), 20);
-        let looks_like_data =
-            self.names().iter().any(|name| crate::cell::number::plain(name).is_some());
-        self.file().error(match self.format() {
-            Format::Libsvm => format!("{wanted}: a LIBSVM file has only its \"label\" and indices"),
-            _ if looks_like_data && !self.heading.options.no_header => {
-                format!("{wanted}; the header has {found} (if that is data, give --no-header)")
-            }
-            _ => [&[format!("{wanted}; the header has {found}")], self.notes()].concat().join("; "),
-        })
+        if self.format() == Format::Libsvm {
+            let cause = format!("{wanted}: a LIBSVM file has only its \"label\" and indices");
+            return self.file().error(cause);
+        }
+        let any = |test: fn(&str) -> bool| self.names().iter().any(|name| test(name));
+        let hint = if any(|name| name.bytes().any(|byte| DELIMITERS.contains(&byte))) {
+            " (if that is split wrongly, give --delimiter)"
+        } else if any(|name| number::plain(name).is_some()) && !self.heading.options.no_header {
+            " (if that is a title or data, give --skip or --no-header)"
+        } else {
+            ""
+        };
+        let cause = format!("{wanted}; the header has {found}{hint}");
+        self.file().error([&[cause], self.notes()].concat().join("; "))
     }
 }

@@ -4,10 +4,10 @@ use csv_core::ReadRecordResult;
 
 use super::records::{Records, is_padding};
 use super::text::{Block, Text};
-use super::too_large;
+use super::{header, too_large};
 use crate::{Result, limits};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
+pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
 
 pub(super) struct Delimited {
     text: Text,
@@ -22,6 +22,7 @@ pub(super) struct Delimited {
 
 /// The delimiter of a table that starts with `head`.
 pub(super) fn sniff(head: &str) -> u8 {
+    let head = header::past_titles(head);
     let mut length = 0;
     for (count, line) in head.split_inclusive('\n').take(60).enumerate() {
         if count >= 10 && length > 16 << 10 {

@@ -2,11 +2,24 @@
 
 use std::collections::HashMap;
 
+use super::delimited::DELIMITERS;
 use super::records::{Record, Records};
 use crate::cell::number;
 
 /// How many rows are searched for the header.
 pub(super) const SEARCHED_ROWS: usize = 100;
+
+/// The text from where the table may start, before its delimiter is known: past lines that have no
+/// delimiter at all, and past a blank line that sets off a few titles from a longer table.
+pub(super) fn past_titles(text: &str) -> &str {
+    let lines = Vec::from_iter(text.split_inclusive('\n').take(SEARCHED_ROWS));
+    let has_cells = |line: &&str| line.bytes().any(|byte| DELIMITERS.contains(&byte));
+    let blank = lines.iter().take(lines.len() / 2).take(10).position(|line| line.trim().is_empty());
+    let is_title_block = |&end: &usize| lines[end + 1..].iter().take(3).all(has_cells);
+    let first = blank.filter(is_title_block).unwrap_or(0);
+    let start = lines[first..].iter().position(has_cells).map_or(0, |skipped| first + skipped);
+    &text[lines[..start].iter().map(|line| line.len()).sum()..]
+}
 
 /// The position of the header: past titles and comments, which fill few of the columns.
 pub(super) fn find(records: &Records) -> usize {

@@ -179,7 +179,8 @@ impl Reader {
             return Ok(());
         }
         let (found, expected) = (counted(record.len(), "cell"), counted(names.len(), "column"));
-        let cause = format!("the row has {found}, but the table has {expected}");
+        let hint = "if the header is misread, give --delimiter or --skip";
+        let cause = format!("the row has {found}, but the table has {expected}; {hint}");
         Err(Place::file(&self.heading.file).line(record.line).error(cause))
     }
 }

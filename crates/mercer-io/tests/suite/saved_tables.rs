@@ -130,6 +130,10 @@ fn titles_and_totals() {
         format!("Size,,Place,,\n{CLEAN}"),
         format!("{CLEAN}Total,1.5,,,2\n"),
     ]);
+    for title in ["Survey\n", "Survey, May 2024\n\n"] {
+        let seen = table(format!("{title}x;y\n43,5;a\n18,25;b\n41,75;a\n7,5;b\n")).unwrap();
+        assert_eq!(seen.rows.concat(), [43.5, 18.25, 41.75, 7.5]);
+    }
     let titled = format!("a,b,c,d,e\n{CLEAN}");
     assert_eq!(with_options(&titled, ReadOptions { skip: Some(1), ..Default::default() }), clean());
 }
@@ -206,6 +210,7 @@ fn what_is_ambiguous_names_the_option_that_settles_it() {
         assert_eq!(with_options(numbers, options).rows.concat(), values);
     }
     assert_refused(table("1,2\n3,4\n"), &["--no-header"]);
+    assert_refused(table("x, mm;y\n1,5;a\n2,5;b\n"), &["--delimiter"]);
 }
 
 #[test]
