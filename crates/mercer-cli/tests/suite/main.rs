@@ -14,3 +14,4 @@ mod losses;
 mod manual;
 mod neighbours;
 mod plot;
+mod saved_models;
