@@ -27,6 +27,12 @@ fn follow(page: &str) -> Folder {
 }
 
 #[test]
+fn the_readme() {
+    let facts = follow("README.md").ok("evaluate penguins.mercer penguins.csv --json");
+    assert!(facts.fact("accuracy") > 0.98);
+}
+
+#[test]
 fn the_command_line() {
     let folder = follow("docs/command-line.md");
     assert_eq!(folder.read("predictions.csv").lines().count(), 345);

@@ -71,7 +71,7 @@ impl Written {
         let (digits, rest) = rest.split_at(rest.find(|c| !is_in_number(c)).unwrap_or(rest.len()));
         let (exponent, unit) = split_exponent(rest)?;
         let unit = unit.trim_start();
-        if !unit.is_empty() && !(currency.is_empty() && is_unit(unit)) {
+        if !(unit.is_empty() || currency.is_empty() && is_unit(unit)) {
             return None;
         }
         let exponent = exponent.saturating_sub(if unit == "%" { 2 } else { 0 });
