@@ -33,5 +33,6 @@ pub use derivation::{
 };
 pub use kernel::{Indefinite, Inputs, KernelProof, KernelVerdict, check_formula, check_kernel};
 pub use maps::{DerivedMap, MapSettings, Truncation, check_map, derive_map};
+pub use meaning::library::library_map;
 pub use screen::{note_indefinite, refuse_indefinite};
 pub use verdict::{Outcome, Verdict};

@@ -1,6 +1,6 @@
 //! The form that every kernel model has once it is fitted.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use mercer_core::{Context, DMatrix, Error, Result, Term};
 use mercer_gram::{Basis, Data, Domain, Vectors};
@@ -15,8 +15,11 @@ pub struct Expansion<B = Vectors> {
     support: Vec<usize>,
     coefficients: Coefficients,
     context: Context,
-    condensed: OnceLock<Option<(B, Vec<Term>)>>,
+    condensed: Arc<OnceLock<Condensed<B>>>,
 }
+
+/// The same functions on a smaller basis, if there is one. Clones share the work of finding it.
+type Condensed<B> = Option<(B, Vec<Term>)>;
 
 /// The cᵢ and b of an [`Expansion`], apart from its rows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,7 +64,7 @@ impl<B: Basis> Expansion<B> {
             support,
             coefficients,
             context: Context::default(),
-            condensed: OnceLock::new(),
+            condensed: Arc::default(),
         })
     }
 

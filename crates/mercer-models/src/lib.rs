@@ -36,7 +36,7 @@ pub use gaussian::{GaussianProcess, GpModel, GpPrediction, GpPrior};
 pub use input::Label;
 pub use landmarks::Landmarks;
 pub use logistic::KernelLogistic;
-pub use mercer_gram::{Basis, Domain, Vectors, threads};
+pub use mercer_gram::{Basis, Domain, Indices, Vectors, threads};
 pub use mercer_solvers::descent::Descent;
 pub use mercer_solvers::landmark::Moments;
 pub use mercer_solvers::{ConvexLoss, Loss};

@@ -107,7 +107,7 @@ impl<'a> Meaning<'a> {
 }
 
 /// The map in `mercer-features` that mirrors a formula of named kernels and plain numbers.
-fn library_map(formula: &Expr) -> Option<AnyMap> {
+pub fn library_map(formula: &Expr) -> Option<AnyMap> {
     let number = |expr: &Expr| as_float(&literal(expr).ok()?);
     let (name, arguments) = match &formula.kind {
         Kind::Number(_) => {

@@ -5,7 +5,7 @@
 
 mod calls;
 mod gradient;
-mod library;
+pub mod library;
 mod linear;
 pub(crate) mod pair;
 pub(crate) mod tensor;

@@ -1,7 +1,7 @@
 //! The pieces that models are made of, in a model file.
 
 use mercer_core::{Certificate, DMatrix, Ending, Report, Row, Samples, Term};
-use mercer_models::{Affine, Basis, Coefficients, Expansion, Scaler, Scaling, Vectors};
+use mercer_models::{Affine, Basis, Coefficients, Expansion, Indices, Scaler, Scaling, Vectors};
 
 use super::kernel::spelt;
 use super::{Node, Stored, damaged};
@@ -129,6 +129,17 @@ impl Stored for Vectors {
 
     fn restore(node: &Node) -> Result<Self> {
         Ok(Self::new(node.get("kernel")?, node.get("rows")?)?)
+    }
+}
+
+impl Stored for Indices {
+    fn store(&self) -> Node {
+        let positions = Node::record().with("positions", self.positions());
+        positions.with("training_rows", &self.training_rows())
+    }
+
+    fn restore(node: &Node) -> Result<Self> {
+        Ok(Self::new(node.get("positions")?, node.get("training_rows")?)?)
     }
 }
 

@@ -16,6 +16,7 @@ pub struct SvcModel<L, B = Vectors> {
     sigmoids: Option<Vec<Sigmoid>>,
     training: SvcTraining,
     report: Report,
+    pair_iterations: Vec<u64>,
 }
 
 /// The problem that an [`SvcModel`] solves, which [`verify`](SvcModel::verify) holds it to.
@@ -54,7 +55,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         for sigmoid in sigmoids.iter().flatten() {
             require::finite("a sigmoid's parameter", sigmoid.slope.abs() + sigmoid.shift.abs())?;
         }
-        Ok(Self { labels, expansion, sigmoids, training, report })
+        Ok(Self { labels, expansion, sigmoids, training, report, pair_iterations: Vec::new() })
     }
 
     /// The label of each row of `x`: the one with the top [score](Self::scores).
@@ -122,6 +123,16 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
     /// How the fit ended.
     pub fn report(&self) -> &Report {
         &self.report
+    }
+
+    /// The steps that each of the [`class_pairs`] took. A model made from parts has only their sum,
+    /// in its report.
+    pub fn pair_iterations(&self) -> &[u64] {
+        &self.pair_iterations
+    }
+
+    pub(super) fn with_pair_iterations(self, pair_iterations: Vec<u64>) -> Self {
+        Self { pair_iterations, ..self }
     }
 
     /// Predicts with these threads, memory and monitor from now on.

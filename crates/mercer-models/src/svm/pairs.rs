@@ -44,6 +44,7 @@ pub(crate) struct Task<'a> {
 pub(crate) struct Fitted {
     pub coefficients: Coefficients,
     pub sigmoids: Option<Vec<Sigmoid>>,
+    pub iterations: Vec<u64>,
     pub report: Report,
 }
 
@@ -124,11 +125,12 @@ impl Task<'_> {
             sigmoids.push(sigmoid);
             reports.push(report);
         }
+        let iterations = reports.iter().map(|report| report.iterations).collect();
         let report = reports
             .into_iter()
             .reduce(Report::merge)
             .ok_or_else(|| Error::Data("a classifier needs two classes".into()))?;
-        Ok(Fitted { coefficients, sigmoids: sigmoids.into_iter().collect(), report })
+        Ok(Fitted { coefficients, sigmoids: sigmoids.into_iter().collect(), iterations, report })
     }
 }
 

@@ -123,14 +123,15 @@ impl<K: Domain> Svc<K> {
             options,
         };
         let solve = |gram: &dyn Gram| {
-            task.solve(gram)
-                .map(|Fitted { coefficients, sigmoids, report }| (coefficients, sigmoids, report))
+            let Fitted { coefficients, sigmoids, iterations, report } = task.solve(gram)?;
+            Ok((coefficients, (sigmoids, iterations), report))
         };
-        let (coefficients, sigmoids, mut report) =
+        let (coefficients, (sigmoids, iterations), mut report) =
             options.fit(&*kernel.gram(rows, &options.context)?, &weights, solve)?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
         let expansion = Expansion::fitted(kernel, rows, coefficients, &options.context)?;
         SvcModel::from_parts(classes.labels, expansion, sigmoids, training, report)
+            .map(|model| model.with_pair_iterations(iterations))
     }
 }
 
