@@ -1,0 +1,64 @@
+"""The threads and the memory that mercer may use in this process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import NamedTuple
+
+_DEFAULT_MEMORY = 4 << 30
+
+_config = {"threads": 0, "memory": _DEFAULT_MEMORY}
+
+
+class Resources(NamedTuple):
+    """What one native call may use. No threads means one for each core."""
+
+    threads: int
+    memory: int
+
+
+def get_config() -> dict[str, int]:
+    """The values of `set_config` that are in force."""
+    return dict(_config)
+
+
+def set_config(*, threads: int | None = None, memory: int | None = None) -> None:
+    """Sets the resources of every later call in this process. Neither changes an exact model.
+
+    Parameters
+    ----------
+    threads : int, optional
+        0, the default, means `OMP_NUM_THREADS` if that is set, as it is in the workers of joblib
+        and Dask, and otherwise every core.
+    memory : int, optional
+        The bytes that a fit may use beyond its data; 4 GiB by default.
+    """
+    changes = {}
+    for name, value, least in [("threads", threads, 0), ("memory", memory, 1)]:
+        if value is None:
+            continue
+        if not isinstance(value, Integral) or not least <= int(value) < 1 << 63:
+            raise ValueError(f"{name} must be a whole number from {least}, but is {value!r}")
+        changes[name] = int(value)
+    _config.update(changes)
+
+
+@contextmanager
+def config_context(*, threads: int | None = None, memory: int | None = None) -> Iterator[None]:
+    """`set_config` for the length of a `with` block."""
+    before = get_config()
+    set_config(threads=threads, memory=memory)
+    try:
+        yield
+    finally:
+        _config.update(before)
+
+
+def resources(n_jobs: int | None = None) -> Resources:
+    """The configured resources, with `n_jobs` threads if that is positive."""
+    threads = int(n_jobs) if n_jobs is not None and n_jobs > 0 else _config["threads"]
+    inherited = os.environ.get("OMP_NUM_THREADS", "")
+    if not threads and inherited.isdecimal():
+        threads = min(int(inherited), os.cpu_count() or 1)
+    return Resources(threads, _config["memory"])

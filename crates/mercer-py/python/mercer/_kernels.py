@@ -1,0 +1,123 @@
+"""From `kernel=`, `gamma=` and the rest to a formula, and from a formula to a matrix."""
+
+import math
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import pairwise
+from sklearn.utils import check_array
+
+from mercer import _native
+from mercer._arrays import NUMERIC, Data, borrow, is_plain
+from mercer._config import resources
+
+PRECOMPUTED = "precomputed"
+
+_CHI2 = "sum(k = 1..dim(x), div_or_zero((x[k] - z[k])^2, x[k] + z[k]))"
+
+# scikit-learn's names, and the parameters that each reads.
+_PARAMETERS: dict[str, tuple[str, ...]] = {
+    "additive_chi2": (),
+    "chi2": ("gamma",),
+    "cosine": (),
+    "laplacian": ("gamma",),
+    "linear": (),
+    "poly": ("gamma", "degree", "coef0"),
+    "polynomial": ("gamma", "degree", "coef0"),
+    "rbf": ("gamma",),
+    "sigmoid": ("gamma", "coef0"),
+}
+
+
+class Kernel(NamedTuple):
+    """A formula, the γ of each width that it leaves open, and whether it refuses negative data."""
+
+    formula: str
+    gamma: float = 1.0
+    non_negative: bool = False
+
+
+def parameters_of(kernel: str) -> tuple[str, ...]:
+    """Which of `gamma`, `degree` and `coef0` a name or a formula reads."""
+    if kernel in _PARAMETERS:
+        return _PARAMETERS[kernel]
+    return ("gamma",) if _native.has_open_width(kernel) else ()
+
+
+def default_gamma(kernel: object, n_features: int) -> float:
+    """What scikit-learn means by `gamma=None`."""
+    return 1.0 if kernel == "chi2" else 1.0 / n_features
+
+
+def resolve(kernel: str, gamma: float, degree: float = 3, coef0: float = 1) -> Kernel:
+    """A name as scikit-learn means it. Anything else is a formula already.
+
+    The formula language's own names refuse γ = 0 and fractional degrees, and mark some kernels as
+    indefinite whatever the data. Those cases are written out, so that the data decides."""
+    gamma, degree, coef0 = float(gamma), float(degree), float(coef0)
+    power = int(degree) if degree.is_integer() else degree
+    match kernel:
+        case "poly" | "polynomial" if gamma > 0 and coef0 >= 0 and degree.is_integer():
+            return Kernel(f"poly(degree={power}, gamma={gamma}, coef0={coef0})")
+        case "poly" | "polynomial":
+            return Kernel(f"({gamma} * dot(x, z) + ({coef0}))^{power}")
+        case "sigmoid":
+            return Kernel(f"tanh({gamma} * dot(x, z) + ({coef0}))")
+        case "additive_chi2":
+            return Kernel(f"-{_CHI2}", non_negative=True)
+        case "rbf" | "laplacian" | "chi2" if gamma == 0:
+            return Kernel("1")
+    return Kernel(kernel, gamma)
+
+
+def pairwise_kernels(
+    X: Data,
+    Y: Data = None,
+    metric: str | Callable[..., Any] = "linear",
+    *,
+    filter_params: bool = False,
+    n_jobs: int | None = None,
+    **kwds: Any,
+) -> NDArray[Any]:
+    """The kernel of each row of `X` with each row of `Y`, as `sklearn.metrics.pairwise_kernels`.
+
+    Parameters
+    ----------
+    X, Y : array-like or sparse matrix
+        A sample to a row. `Y` is `X` by default.
+    metric : str or callable, default="linear"
+        One of scikit-learn's names, a formula, "precomputed", or a function of two rows.
+    filter_params : bool, default=False
+        Whether to drop those of `kwds` that the kernel does not read, instead of refusing them.
+    n_jobs : int, optional
+        Threads; by default as `mercer.set_config` has it.
+    **kwds
+        `gamma`, `degree` and `coef0`, or the arguments of a callable.
+
+    Returns
+    -------
+    ndarray of shape (len(X), len(Y))
+        It is float32 if both are, but is always computed in float64.
+    """
+    if not isinstance(metric, str) or metric == PRECOMPUTED:
+        values: NDArray[Any] = pairwise.pairwise_kernels(X, Y, metric, n_jobs=n_jobs, **kwds)
+        return values
+    known = parameters_of(metric)
+    if not filter_params and (unknown := sorted(set(kwds) - set(known))):
+        raise TypeError(f"the kernel {metric!r} has no parameter {unknown[0]!r}")
+    given = {name: kwds[name] for name in known if kwds.get(name) is not None}
+    for name, value in given.items():
+        if not (isinstance(value, Real) and math.isfinite(value)):
+            raise ValueError(f"{name} must be a finite number, but is {value!r}")
+
+    X = X if is_plain(X) else check_array(X, input_name="X", **NUMERIC)
+    Y = X if Y is None else Y if is_plain(Y) else check_array(Y, input_name="Y", **NUMERIC)
+    if X.shape[1] != Y.shape[1]:
+        raise ValueError(f"X has {X.shape[1]} features, but Y has {Y.shape[1]}")
+    kernel = resolve(metric, **({"gamma": default_gamma(metric, X.shape[1])} | given))
+    out = np.empty((X.shape[0], Y.shape[0]), np.result_type(X.dtype, Y.dtype))
+    _native.fill_kernel_matrix(kernel, borrow(X), borrow(Y), out, resources(n_jobs))
+    return out

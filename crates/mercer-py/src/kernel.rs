@@ -1,0 +1,96 @@
+//! Kernels as Python names them, their widths and their matrices.
+
+use mercer::formula::{Formula, Template};
+use mercer::kernels::{AnyKernel, Properties};
+use mercer::models::Summary;
+use mercer::{DMatrix, Result, gram, models, require};
+use numpy::{PyReadonlyArray1, PyReadwriteArray2};
+use pyo3::prelude::*;
+
+use crate::arrays::{Matrix, Table, optional, to_table};
+use crate::run::{Resources, exception};
+
+/// A formula, the γ of each width that it leaves open, and whether it refuses negative data.
+#[derive(FromPyObject)]
+pub struct Kernel(String, f64, bool);
+
+/// A C-ordered array to write to.
+#[derive(FromPyObject)]
+pub enum Output<'py> {
+    F64(PyReadwriteArray2<'py, f64>),
+    F32(PyReadwriteArray2<'py, f32>),
+}
+
+impl Kernel {
+    pub fn formula(&self) -> Result<Formula> {
+        let Self(text, gamma, non_negative_input) = self;
+        let template = Template::parse(text)?;
+        let known = Properties { non_negative_input: *non_negative_input, ..Properties::default() };
+        Ok(template.bind(&vec![*gamma; template.open_widths().len()])?.with_properties(known))
+    }
+
+    /// This formula, written with the hyperparameters of `learnt`.
+    pub fn as_learnt(&self, learnt: &AnyKernel) -> PyResult<String> {
+        let values = Vec::from_iter(learnt.as_tape().params().iter().map(|param| param.value));
+        let formula = self.formula().and_then(|formula| formula.with_params(&values));
+        Ok(formula.map_err(exception)?.to_string())
+    }
+}
+
+/// Whether `formula` leaves a width to the estimator's `gamma`.
+#[pyfunction]
+pub fn has_open_width(formula: &str) -> PyResult<bool> {
+    let template = Template::parse(formula).map_err(|error| exception(error.into()))?;
+    Ok(!template.open_widths().is_empty())
+}
+
+/// `gamma="scale"`.
+#[pyfunction]
+pub fn pooled_gamma(
+    py: Python<'_>,
+    x: Matrix<'_>,
+    weights: Option<PyReadonlyArray1<'_, f64>>,
+    resources: Resources,
+) -> PyResult<f64> {
+    let (x, weights) = (x.borrowed()?, optional(&weights)?);
+    resources.run_sized(py, x.stored, |_| models::pooled_gamma(&x.samples()?, weights))
+}
+
+/// Two rows with the mean and the variance of each column of `x`. Given half its weight each, they
+/// can stand for it in [`pooled_gamma`].
+#[pyfunction]
+pub fn stand_ins<'py>(
+    py: Python<'py>,
+    x: Matrix<'_>,
+    weights: Option<PyReadonlyArray1<'_, f64>>,
+    resources: Resources,
+) -> PyResult<Table<'py>> {
+    let (x, weights) = (x.borrowed()?, optional(&weights)?);
+    let columns = resources.run(py, |_| Summary::of_columns(&x.samples()?, weights))?;
+    let entry = |row: usize, k: usize| columns[k].mean + [-1.0, 1.0][row] * columns[k].deviation;
+    to_table(py, DMatrix::from_fn(2, columns.len(), entry))
+}
+
+/// Overwrites `out` with k(xᵢ, zⱼ).
+#[pyfunction]
+pub fn fill_kernel_matrix(
+    py: Python<'_>,
+    kernel: Kernel,
+    x: Matrix<'_>,
+    z: Matrix<'_>,
+    mut out: Output<'_>,
+    resources: Resources,
+) -> PyResult<()> {
+    let (x, z) = (x.borrowed()?, z.borrowed()?);
+    let (wide, narrow): (&mut [f64], &mut [f32]) = match &mut out {
+        Output::F64(out) => (out.as_slice_mut()?, &mut []),
+        Output::F32(out) => (&mut [], out.as_slice_mut()?),
+    };
+    resources.run_sized(py, x.nrows.saturating_mul(z.stored.max(z.nrows)), |context| {
+        let (x, z, room) = (x.samples()?, z.samples()?, wide.len() + narrow.len());
+        require::that("the room", room, room == x.nrows() * z.nrows(), "a value for each pair")?;
+        let matrix = gram::cross(&kernel.formula()?, &x, &z, context)?;
+        let rows = Vec::from_iter(0..x.nrows());
+        if narrow.is_empty() { matrix.fill(&rows, wide) } else { matrix.fill_f32(&rows, narrow) }
+    })
+}
