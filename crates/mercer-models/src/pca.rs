@@ -18,6 +18,7 @@ pub struct KernelPca<K> {
     components: usize,
     landmarks: Option<Landmarks>,
     tolerance: f64,
+    allow_indefinite: bool,
     context: Context,
 }
 
@@ -37,6 +38,7 @@ impl<K: Domain> KernelPca<K> {
             components: 2,
             landmarks: None,
             tolerance: 1e-7,
+            allow_indefinite: false,
             context: Context::default(),
         }
     }
@@ -57,6 +59,13 @@ impl<K: Domain> KernelPca<K> {
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
+    }
+
+    /// Takes a kernel that is not positive semidefinite, with a note, so long as none of the
+    /// components asked for has a negative eigenvalue.
+    #[must_use]
+    pub fn allow_indefinite(self, allow_indefinite: bool) -> Self {
+        Self { allow_indefinite, ..self }
     }
 
     /// The threads, memory and monitor to use.
@@ -84,11 +93,15 @@ impl<K: Domain> KernelPca<K> {
         rows: &<K::Basis as Basis>::Rows<'_>,
         weights: Option<&[f64]>,
     ) -> Result<PcaModel<K::Basis>> {
-        let Self { kernel, components, landmarks, tolerance, context } = self;
-        input::require_semidefinite(kernel.kernel_properties())?;
+        let Self { kernel, components, landmarks, tolerance, allow_indefinite, context } = self;
+        if !allow_indefinite {
+            input::require_semidefinite(kernel.kernel_properties())?;
+        }
         let (weights, gram) =
             (input::weights(weights, K::Basis::count(rows))?, kernel.gram(rows, context)?);
-        let fit = |gram: &dyn Gram| solve(gram, &weights, *components, *tolerance, context);
+        let fit = |gram: &dyn Gram| {
+            solve(gram, &weights, *components, *tolerance, *allow_indefinite, context)
+        };
         let (coefficients, eigenvalues, report) =
             fit_through(landmarks.as_ref(), &*gram, &weights, context, fit)?;
         PcaModel::from_parts(
@@ -142,17 +155,25 @@ fn solve(
     weights: &[f64],
     count: usize,
     tolerance: f64,
+    allow_indefinite: bool,
     ctx: &Context,
 ) -> Result<(Coefficients, Vec<f64>, Report)> {
     let rows = input::weighted_rows(weights);
-    let Components { eigenvalues, projection: Solution { coefficients, intercepts, mut report } } =
-        principal_components(
-            &*gram.restrict(&rows, &rows),
-            &pick(weights, &rows),
-            count,
-            tolerance,
-            ctx,
-        )?;
+    let Components { eigenvalues, projection, indefinite } = principal_components(
+        &*gram.restrict(&rows, &rows),
+        &pick(weights, &rows),
+        count,
+        tolerance,
+        ctx,
+    )?;
+    let Solution { coefficients, intercepts, mut report } = projection;
+    if indefinite {
+        let cause = "the kernel is not positive semidefinite on this data".into();
+        if !allow_indefinite {
+            return Err(Error::Numerical(cause));
+        }
+        report.notes.push(cause);
+    }
     if let Some(found) = eigenvalues.iter().position(|&value| value == 0.0) {
         report.notes.push(format!(
             "the data varies in only {found} of the {count} components; the rest are 0"

@@ -1,5 +1,7 @@
 //! The checker's verdicts, as the arguments of Python's classes for them.
 
+use std::collections::BTreeMap;
+
 use mercer::check::{self, Indefinite, Inputs, Verdict};
 use pyo3::prelude::*;
 
@@ -11,7 +13,7 @@ pub struct Claim {
     name: String,
     verdict: &'static str,
     step: Option<usize>,
-    witness: Vec<(String, String)>,
+    witness: BTreeMap<String, String>,
     text: String,
 }
 
@@ -24,31 +26,32 @@ pub struct KernelVerdict {
     text: String,
 }
 
-/// Judges each claim of `text`, which came from `path`.
+/// Judges each claim of `text`, which came from `path`. Gives the worst verdict, the report and
+/// the claims.
 #[pyfunction]
 pub fn check_derivation(
     py: Python<'_>,
     text: String,
     path: Option<String>,
-) -> PyResult<Vec<Claim>> {
+) -> PyResult<(&'static str, String, Vec<Claim>)> {
     run_abandonable(py, move || {
-        let path = path.as_deref();
-        let claims = check::check_derivation(&text).map_err(|error| error.in_text(&text, path))?;
-        let describe = |claim: check::Claim| {
+        let report = check::check_source(&text, path.as_deref())?;
+        let describe = |claim: &check::Claim| {
             let verdict = claim.verdict();
             let values = match &verdict {
                 Verdict::Refuted(witness) => &witness.values[..],
                 _ => &[],
             };
             Claim {
+                name: claim.name.clone(),
                 verdict: verdict.name(),
                 step: claim.failing_step(),
                 witness: values.iter().map(|(name, it)| (name.clone(), it.to_string())).collect(),
-                text: claim.report(&text, path),
-                name: claim.name,
+                text: claim.to_string(),
             }
         };
-        Ok(claims.into_iter().map(describe).collect())
+        let claims = report.claims.iter().map(describe).collect();
+        Ok((report.outcome().name(), report.to_string(), claims))
     })
 }
 

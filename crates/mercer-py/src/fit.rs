@@ -2,8 +2,8 @@
 
 use mercer::gram::Precomputed;
 use mercer::models::{
-    GaussianProcess, KernelLogistic, KernelPca, KernelRidge, Landmarks, Loss, OneClassSvm,
-    Representer, Svc, Svr, input,
+    ClassWeights, GaussianProcess, KernelLogistic, KernelPca, KernelRidge, Landmarks, Loss,
+    OneClassSvm, Representer, Svc, Svr, input,
 };
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -91,14 +91,15 @@ pub fn fit_svc(
     py: Python<'_>,
     training: Training<'_>,
     classes: PyReadonlyArray1<'_, usize>,
-    c: Option<f64>,
-    nu: Option<f64>,
+    class_weights: Vec<f64>,
+    c_or_nu: (Option<f64>, Option<f64>),
     seed: Option<u64>,
     stop: Stop,
 ) -> PyResult<(Model, Vec<u64>)> {
-    let (classes, Stop(tolerance, limit)) = (classes.as_slice()?, stop);
+    let (classes, (c, nu), Stop(tolerance, limit)) = (classes.as_slice()?, c_or_nu, stop);
     fit!(py, training, |kernel, x, weights, context| {
-        let svc = Svc::new(kernel).tolerance(tolerance).context(context);
+        let svc = Svc::new(kernel).class_weights(ClassWeights::Given(class_weights));
+        let svc = svc.tolerance(tolerance).context(context);
         let svc = with_some!(svc, c = c, nu = nu, probabilities = seed, max_iterations = limit);
         let model = svc.fit_weighted(x, classes, weights)?;
         let iterations = model.pair_iterations().to_vec();
@@ -215,7 +216,8 @@ pub fn fit_pca(
     tolerance: Option<f64>,
 ) -> PyResult<(Model, Vec<f64>)> {
     fit!(py, training, |kernel, x, weights, context| {
-        let pca = KernelPca::new(kernel).components(components).context(context);
+        let pca =
+            KernelPca::new(kernel).components(components).allow_indefinite(true).context(context);
         let model = with_some!(pca, tolerance = tolerance).fit_weighted(x, weights)?;
         let eigenvalues = model.eigenvalues().to_vec();
         (Kind::Pca(model), eigenvalues)

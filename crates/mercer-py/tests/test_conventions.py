@@ -27,7 +27,8 @@ def checks():
         for estimator, check in estimator_checks_generator(cls()):
             name = check.func.__name__
             if "sample_weight_equivalence" in name and hasattr(estimator, "tol"):
-                estimator = cls(tol=1e-11)
+                # One pair of classes in that check's data is too uneven for a nu above 0.35.
+                estimator = cls(tol=1e-11, **({"nu": 0.3} if cls is mercer.NuSVC else {}))
             yield pytest.param(estimator, check, id=f"{cls.__name__}-{name}")
 
 

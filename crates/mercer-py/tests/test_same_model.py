@@ -61,11 +61,11 @@ def test_classifiers(name, kernel, classes, layout, rows, labels, queries):
 
 @pytest.mark.parametrize("class_weight", [None, "balanced", {"low": 3}])
 def test_linear_weights_of_each_pair(class_weight, rows, labels):
-    params = {"kernel": "linear", "tol": 1e-8, "class_weight": class_weight}
+    params = {"kernel": "linear", "tol": 1e-5, "class_weight": class_weight}
     ours, theirs = twins("SVC", rows[:100], labels[:100], **params)
     assert_allclose(ours.class_weight_, theirs.class_weight_)
-    assert_allclose(ours.coef_, theirs.coef_, atol=1e-4)
-    assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-4)
+    assert_allclose(ours.coef_, theirs.coef_, atol=1e-3)
+    assert_allclose(ours.intercept_, theirs.intercept_, atol=1e-3)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

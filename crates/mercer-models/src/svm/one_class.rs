@@ -154,5 +154,12 @@ fn solve(
     let Solution { coefficients, intercepts, report, .. } =
         solve_on_rows(gram, &rows, &problem, &settings, &options.context)?;
     let training = OneClassTraining { nu, tolerance: settings.tolerance };
-    Ok((Coefficients::single(rows.into_iter().zip(coefficients), intercepts[0]), training, report))
+    // Rows on the boundary score 0 give or take the gap. Raising f by that much keeps them inside,
+    // so that no more than a share ν are ever outliers.
+    let slack = (report.gap + 64.0 * f64::EPSILON * typical * sum).min(settings.tolerance);
+    Ok((
+        Coefficients::single(rows.into_iter().zip(coefficients), intercepts[0] + slack),
+        training,
+        report,
+    ))
 }

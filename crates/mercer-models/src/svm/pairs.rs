@@ -19,7 +19,8 @@ pub enum Penalty {
     /// C for each unit of hinge loss. Infinity is the hard margin.
     C(f64),
     /// Whatever C leaves at most this share of the rows inside the margin, and at least this share
-    /// as support vectors.
+    /// as support vectors. Where class weights make it infeasible for a pair, that pair takes the
+    /// largest that is not.
     Nu(f64),
 }
 
@@ -28,11 +29,18 @@ pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clo
     (0..classes).flat_map(move |a| (a + 1..classes).map(move |b| (a, b)))
 }
 
+/// The largest ν that two classes of these total weights can carry.
+pub(super) fn largest_nu([first, second]: [f64; 2]) -> f64 {
+    2.0 * first.min(second) / (first + second)
+}
+
 /// A classification problem, apart from its kernel and the names of its classes.
 pub(crate) struct Task<'a> {
     /// The rows of each class.
     pub members: &'a [Vec<usize>],
     pub weights: &'a [f64],
+    /// What the `weights` of each class have been multiplied by.
+    pub class_weights: &'a [f64],
     pub penalty: Penalty,
     pub intercept: bool,
     /// The seed of the folds that calibrate probabilities, if they are wanted.
@@ -85,18 +93,20 @@ impl Task<'_> {
             let rows = [&self.members[a][..], &self.members[b]].concat();
             let pair_gram = cache.of_groups(&[a, b]);
             let weights = rows.iter().map(|&row| self.weights[row]).collect();
-            let binary = Binary {
+            let mut binary = Binary {
                 gram: &*pair_gram,
                 weights,
                 negatives: sizes[a],
                 penalty: self.penalty,
                 intercept: self.intercept,
             };
+            let note = binary.lower_nu([self.class_weights[a], self.class_weights[b]]);
             let guess: Option<Vec<f64>> = self
                 .options
                 .guess(output)
                 .map(|guess| rows.iter().map(|&row| guess(row)).collect());
-            let separator = binary.solve(guess.as_deref(), &settings, &inner)?;
+            let mut separator = binary.solve(guess.as_deref(), &settings, &inner)?;
+            separator.report.notes.extend(note);
             let calibrate = |folds: &Vec<Vec<usize>>| {
                 calibrate::fit(
                     &binary,
@@ -149,9 +159,23 @@ impl Binary<'_> {
 
     /// The largest ν that the smaller class can carry.
     pub fn largest_nu(&self) -> f64 {
+        largest_nu(self.class_totals())
+    }
+
+    fn class_totals(&self) -> [f64; 2] {
         let (negative, positive) = self.weights.split_at(self.negatives);
-        let (negative, positive): (f64, f64) = (negative.iter().sum(), positive.iter().sum());
-        2.0 * negative.min(positive) / (negative + positive)
+        [negative.iter().sum(), positive.iter().sum()]
+    }
+
+    /// Lowers a ν that only the `class_weights` have made infeasible, and says so.
+    fn lower_nu(&mut self, class_weights: [f64; 2]) -> Option<String> {
+        let Penalty::Nu(nu) = self.penalty else { return None };
+        let (totals, largest) = (self.class_totals(), self.largest_nu());
+        let unweighted = largest_nu([0, 1].map(|side| totals[side] / class_weights[side]));
+        (largest < nu && nu <= unweighted).then(|| {
+            self.penalty = Penalty::Nu(largest);
+            format!("the class weights leave some pairs of classes room only for a nu below {nu}")
+        })
     }
 
     pub fn sign(&self, row: usize) -> f64 {
@@ -252,6 +276,7 @@ impl Binary<'_> {
                 return Err(Error::Numerical(cause));
             }
             problem.start = coefficients;
+            fine.max_iterations = settings.max_iterations.map(|limit| limit.saturating_sub(steps));
         }
     }
 }

@@ -56,7 +56,7 @@ impl<K: Domain> Svr<K> {
         Self { kernel, training, options }
     }
 
-    /// The cost of a unit of error beyond ε.
+    /// The cost of a unit of error beyond ε. `f64::INFINITY` fails unless f can keep within ε.
     #[must_use]
     pub fn c(self, c: f64) -> Self {
         Self { training: SvrTraining { c, ..self.training }, ..self }
@@ -163,11 +163,12 @@ impl<B: Basis> SvrModel<B> {
 
 impl SvrTraining {
     fn check(&self) -> Result<()> {
-        require::positive("C", self.c)?;
+        require::that("C", self.c, self.c > 0.0, "positive")?;
         require::non_negative("epsilon", self.epsilon)?;
         require::positive("tolerance", self.tolerance)?;
         if let Some(nu) = self.nu {
             check_nu(nu)?;
+            require::finite("C", self.c)?;
             require::that("intercept", self.intercept, self.intercept, "true for ν-SVR")?;
         }
         Ok(())

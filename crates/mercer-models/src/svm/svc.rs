@@ -117,6 +117,7 @@ impl<K: Domain> Svc<K> {
         let task = Task {
             members: &members,
             weights: &weights,
+            class_weights: &training.class_weights,
             penalty: *penalty,
             intercept: *intercept,
             calibration: *calibration,

@@ -7,7 +7,7 @@
 use mercer_core::{Certificate, DMatrix, Error, Result, Term, require};
 use mercer_gram::{Basis, Data};
 
-use super::pairs::{Penalty, class_pairs};
+use super::pairs::{Penalty, class_pairs, largest_nu};
 use super::{OneClassModel, SvcModel, SvrModel};
 use crate::{Expansion, Label, input};
 
@@ -114,7 +114,10 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         // ν-SVC is the C-SVC whose multipliers sum to C × ν × the total weight.
         let c_of = |((a, b), size): ((usize, usize), &f64)| match training.penalty {
             Penalty::C(c) => c,
-            Penalty::Nu(nu) => size / (nu * (class_totals[a] + class_totals[b])),
+            Penalty::Nu(nu) => {
+                let totals = [class_totals[a], class_totals[b]];
+                size / (nu.min(largest_nu(totals)) * (totals[0] + totals[1]))
+            }
         };
         let c: Vec<f64> = class_pairs(classes).zip(&sizes).map(c_of).collect();
 
@@ -176,8 +179,8 @@ impl<B: Basis> SvrModel<B> {
             totals.hinge(beta.max(0.0), c * weights[row], error - epsilon);
             totals.hinge((-beta).max(0.0), c * weights[row], -error - epsilon);
         })?;
-        let (primal, dual) =
-            (totals.square / 2.0 + c * totals.loss, totals.gain - totals.square / 2.0);
+        let cost = if totals.loss > 0.0 { c * totals.loss } else { 0.0 };
+        let (primal, dual) = (totals.square / 2.0 + cost, totals.gain - totals.square / 2.0);
         let balanced = !training.intercept || totals.sums_to(0.0);
         Ok(match training.nu {
             None => {

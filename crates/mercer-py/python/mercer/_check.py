@@ -72,17 +72,10 @@ def check(derivation: str | os.PathLike[str]) -> Derivation:
     >>> check("scalar a, b  claim slip: (a + b)^2 = a^2 + b^2")["slip"].verdict
     'refuted'
     """
-    if isinstance(derivation, str):
-        found = _native.check_derivation(derivation, None)
-    else:
-        path = Path(derivation)
-        found = _native.check_derivation(path.read_text(encoding="utf-8-sig"), str(path))
-    claims = tuple(Claim(**(fields | {"witness": dict(fields["witness"])})) for fields in found)
-    if not claims:
-        raise ValueError("the derivation has no claim")
-    order: list[Verdict] = ["proved", "unknown", "refuted"]
-    worst = max((claim.verdict for claim in claims), key=order.index)
-    return Derivation(worst, "\n".join(claim.text for claim in claims), claims)
+    path = None if isinstance(derivation, str) else os.fspath(derivation)
+    text = str(derivation) if path is None else Path(path).read_text(encoding="utf-8-sig")
+    verdict, report, claims = _native.check_derivation(text, path)
+    return Derivation(verdict, report, tuple(Claim(**fields) for fields in claims))
 
 
 def check_kernel(

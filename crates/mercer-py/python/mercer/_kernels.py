@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import pairwise
+from sklearn.metrics import pairwise_kernels as _by_pairs
 from sklearn.utils import check_array
 
 from mercer import _native
@@ -103,7 +103,7 @@ def pairwise_kernels(
         It is float32 if both are, but is always computed in float64.
     """
     if not isinstance(metric, str) or metric == PRECOMPUTED:
-        values: NDArray[Any] = pairwise.pairwise_kernels(X, Y, metric, n_jobs=n_jobs, **kwds)
+        values: NDArray[Any] = _by_pairs(X, Y, metric, n_jobs=n_jobs, **kwds)
         return values
     known = parameters_of(metric)
     if not filter_params and (unknown := sorted(set(kwds) - set(known))):

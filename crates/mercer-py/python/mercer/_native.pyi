@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from mercer._arrays import Floats, Matrix
 from mercer._base import Training
+from mercer._check import Verdict
 from mercer._config import Resources
 from mercer._kernels import Kernel
 
@@ -70,8 +71,8 @@ class Accumulator:
 def fit_svc(
     training: Training,
     classes: _Indices,
-    c: float | None,
-    nu: float | None,
+    class_weights: list[float],
+    c_or_nu: tuple[float | None, float | None],
     seed: int | None,
     stop: _Stop,
 ) -> tuple[Model, list[int]]: ...
@@ -105,5 +106,5 @@ def stand_ins(x: Matrix, weights: Floats | None, resources: Resources) -> Floats
 def fill_kernel_matrix(
     kernel: Kernel, x: Matrix, z: Matrix, out: NDArray[Any], resources: Resources
 ) -> None: ...
-def check_derivation(text: str, path: str | None) -> list[dict[str, Any]]: ...
+def check_derivation(text: str, path: str | None) -> tuple[Verdict, str, list[dict[str, Any]]]: ...
 def check_kernel(kernel: Kernel, dimension: int | None, non_negative: bool) -> dict[str, Any]: ...

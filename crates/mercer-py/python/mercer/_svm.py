@@ -31,6 +31,7 @@ from mercer._base import (
 from mercer._config import Resources
 from mercer._kernels import PRECOMPUTED
 
+_C = Interval(Real, 0, None, closed="right")
 _NU = Interval(Real, 0, 1, closed="right")
 
 
@@ -145,16 +146,14 @@ class _Classifier(Classifier, _Machine):
         with self._fitting():
             X, y = self._training_pairs(X, y)
             positions, weights = self._encode(y), row_weights(sample_weight, X)
-            # The class weights are left out until the kernel's width is fixed.
-            training = self._training(X, weights)
             weights = self._weigh_classes(positions, weights)
             classes = self._drop_weightless(positions, weights)
             self._is_calibrated = self._has_probabilities()
             model, iterations = _native.fit_svc(
-                training._replace(weights=weights),
+                self._training(X, weights),
                 classes,
-                c=getattr(self, "C", None),
-                nu=getattr(self, "nu", None),
+                class_weights=self.class_weight_.tolist(),
+                c_or_nu=(getattr(self, "C", None), getattr(self, "nu", None)),
                 seed=draw_seed(self.random_state) if self._is_calibrated else None,
                 stop=self._stop(),
             )
@@ -205,7 +204,7 @@ class _Classifier(Classifier, _Machine):
         return self._sign() * self._fitted().intercepts() + 0.0
 
     def _weigh_classes(self, positions: Data, weights: Floats | None) -> Floats | None:
-        """Sets `class_weight_`, and multiplies the row weights by it."""
+        """Sets `class_weight_`, and gives the row weights with 0 for a class of weight 0."""
         totals = np.bincount(positions, weights)
         has_weight, factors = totals > 0, np.ones(len(totals))
         if self.class_weight == "balanced":
@@ -219,9 +218,9 @@ class _Classifier(Classifier, _Machine):
                     f"class weights must be finite and not negative, but are {factors}"
                 )
         self.class_weight_ = factors[has_weight & (factors > 0)]
-        if not self.class_weight:
+        if factors.all():
             return weights
-        return as_vector(factors[positions] * (1 if weights is None else weights))
+        return as_vector((factors > 0)[positions] * (1 if weights is None else weights))
 
     def _sign(self) -> float:
         return 1.0 if len(self.classes_) == 2 else -1.0
@@ -263,7 +262,7 @@ class SVC(_Classifier):
 
     _parameter_constraints: ClassVar[Constraints] = {
         **_Classifier._parameter_constraints,
-        "C": [Interval(Real, 0, None, closed="right")],
+        "C": [_C],
     }
 
 
@@ -288,7 +287,7 @@ class _Regressor(RegressorMixin, _Machine):
 
     _parameter_constraints: ClassVar[Constraints] = {
         **_Machine._parameter_constraints,
-        "C": [POSITIVE],
+        "C": [_C],
     }
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:

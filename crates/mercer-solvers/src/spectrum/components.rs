@@ -16,6 +16,8 @@ pub struct Components {
     pub eigenvalues: Vec<f64>,
     /// The score of a point on each component. The data's score of largest magnitude is positive.
     pub projection: Solution,
+    /// Whether the matrix was seen to have a negative eigenvalue, further down than these.
+    pub indefinite: bool,
 }
 
 /// The first `count` components. `tolerance` bounds each residual, relative to its eigenvalue.
@@ -58,6 +60,7 @@ pub fn principal_components(
     let multiply = |vectors: &DMatrix<f64>| Ok(centre(weighted(&centre(vectors.clone()))?) / unit);
 
     let (mut lanczos, mut next_check) = (Lanczos::new(size, width, ctx)?, 2 * count);
+    let is_negative = |values: &[f64], at: usize| values[at] < -(1e-6 * values[0]).max(1e3 * floor);
     let (values, vectors, gap) = loop {
         afford(lanczos.dimension() + width)?;
         lanczos.extend(&multiply, ctx)?;
@@ -66,13 +69,11 @@ pub fn principal_components(
             continue;
         }
         let (values, vectors) = symmetric_eigen(lanczos.projection(), ctx)?;
-        if values[dimension - 1] < -(1e-6 * values[0]).max(1e3 * floor) {
-            return Err(not_semidefinite());
-        }
         let gap = lanczos.blocks.last().map_or(0.0, |last| {
             let residuals =
                 &last.below * vectors.view((last.start, 0), (last.below.ncols(), count));
-            let relative = |j: usize| residuals.column(j).norm() / values[j].max(floor / tolerance);
+            let size = |j: usize| values[j].abs().max(floor / tolerance);
+            let relative = |j: usize| residuals.column(j).norm() / size(j);
             (0..count).map(relative).fold(0.0, f64::max)
         });
         if gap <= tolerance {
@@ -82,7 +83,11 @@ pub fn principal_components(
         // Small projections cost nothing beside a product; large ones are solved ever more rarely.
         next_check = if dimension.pow(3) < size * size { 0 } else { dimension * 4 / 3 };
     };
+    if is_negative(&values, count - 1) {
+        return Err(not_semidefinite());
+    }
 
+    let indefinite = is_negative(&values, values.len() - 1);
     let eigenvalues: Vec<f64> = values[..count]
         .iter()
         .map(|&value| if value > 4.0 * floor { value * unit } else { 0.0 })
@@ -101,5 +106,9 @@ pub fn principal_components(
     let steps = lanczos.blocks.len() as u64;
     let report = Report::converged("block Lanczos iteration", steps, eigenvalues.iter().sum(), gap);
     let coefficients = scale_rows(directions, scales.as_slice());
-    Ok(Components { eigenvalues, projection: Solution { coefficients, intercepts, report } })
+    Ok(Components {
+        eigenvalues,
+        projection: Solution { coefficients, intercepts, report },
+        indefinite,
+    })
 }
