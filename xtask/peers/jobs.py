@@ -36,7 +36,7 @@ def supervised(estimator: Any) -> Job:
     name = type(estimator).__name__
 
     def with_cache(megabytes: int) -> dict[str, Any]:
-        params = estimator.get_params(deep=False)
+        params: dict[str, Any] = estimator.get_params(deep=False)
         return params | {"cache_size": megabytes} if "cache_size" in params else params
 
     def onedal(dtype: type, cache: int, sparse: bool, run: Run) -> None:
@@ -44,9 +44,14 @@ def supervised(estimator: Any) -> Job:
         with onedal_must_run():
             fit_and_predict(twin, dtype, sparse, run)
 
+    def with_single_rows(estimator: Any, sparse: bool, run: Run) -> None:
+        fit_and_predict(estimator, np.float64, sparse, run)
+        query = _convert(run.data.test.x[:SINGLE_ROWS], np.float64, sparse)
+        rows = [query[k : k + 1] for k in range(query.shape[0])]
+        run.time("one row", lambda: [estimator.predict(row) for row in rows], per=len(rows))
+
     def mercer(run: Run) -> None:
-        twin = getattr(importlib.import_module("mercer"), name)(**estimator.get_params(deep=False))
-        fit_and_predict(twin, np.float64, issparse(run.data.train.x), run)
+        with_single_rows(_twin(estimator), issparse(run.data.train.x), run)
 
     def attempts(data: Data) -> list[Attempt]:
         layouts = _layouts(data.train.x)
@@ -64,8 +69,8 @@ def supervised(estimator: Any) -> Job:
                     precisions.items(), layouts, [8192, 200]
                 )
             ),
-            *(Attempt(SKLEARN, partial(fit_and_predict, roomy, np.float64, s)) for s in layouts),
             *([Attempt("LIBSVM", one_row)] if (data.folder / "libsvm.model").exists() else []),
+            *(Attempt(SKLEARN, partial(with_single_rows, roomy, s)) for s in layouts),
             Attempt(MERCER, mercer),
         ]
 
@@ -95,26 +100,64 @@ def call(
     return only(SKLEARN, work)
 
 
+def kernel_matrix(gamma: float) -> Job:
+    """One stage: the RBF kernel of the training samples with themselves."""
+
+    def ours(x: Any) -> Any:
+        return _mercer().pairwise_kernels(x, metric="rbf", gamma=gamma)
+
+    theirs = partial(pairwise.rbf_kernel, gamma=gamma)
+    return beside(call("matrix", theirs, np.sum), call("matrix", ours, np.sum))
+
+
+def components(pca: Any) -> Job:
+    """One stage: a kernel PCA, scored by the sum of its eigenvalues."""
+
+    def fitting(fit: Callable[[Any], Any]) -> Job:
+        return call("fit", fit, lambda fitted: fitted.eigenvalues_.sum())
+
+    return beside(fitting(pca.fit), fitting(lambda x: _twin(pca).fit(x)))
+
+
+def beside(theirs: Job, ours: Job) -> Job:
+    """The peers' job, and one that does the same with mercer's Python package."""
+    return lambda data: theirs(data) + [Attempt(MERCER, attempt.work) for attempt in ours(data)]
+
+
 def on_landmarks(count: int, gamma: float, estimator: Any) -> Job:
     """A linear estimator on the Nyström features of an RBF kernel."""
     steps = make_pipeline(Nystroem(gamma=gamma, n_components=count, random_state=0), estimator)
-    return only(SKLEARN, partial(fit_and_predict, steps, np.float64, False))
+
+    def ours(run: Run) -> None:
+        shared = {"gamma": gamma, "n_components": count, "random_state": 0}
+        if is_regressor(estimator):
+            twin = _mercer().LandmarkRidge(alpha=estimator.alpha, **shared)
+        else:
+            twin = _mercer().LandmarkLogistic(alpha=0.5 / estimator.C, **shared)
+        fit_and_predict(twin, np.float64, False, run)
+
+    theirs = partial(fit_and_predict, steps, np.float64, False)
+    return beside(only(SKLEARN, theirs), only(MERCER, ours))
 
 
 def gaussian() -> Job:
     """A Gaussian process that learns its amplitude, its RBF kernel's length and its noise."""
 
-    def work(run: Run) -> None:
-        train, query = run.data.train, run.data.test.x
-        kernel = kernels.ConstantKernel() * kernels.RBF() + kernels.WhiteKernel()
-        process = GaussianProcessRegressor(kernel, normalize_y=True)
-        run.time("fit", lambda: process.fit(train.x, train.y))
-        run.time("predict", lambda: process.predict(query, return_std=True))
-        # Its likelihood is that of the standardised targets.
-        stretch = len(train.y) * np.log(train.y.std())
-        run.score("likelihood", process.log_marginal_likelihood_value_ - stretch)
+    def likelihood(process: Any, run: Run) -> Any:
+        run.time("fit", lambda: process.fit(run.data.train.x, run.data.train.y))
+        run.time("predict", lambda: process.predict(run.data.test.x, return_std=True))
+        return process.log_marginal_likelihood_value_
 
-    return only(SKLEARN, work)
+    def theirs(run: Run) -> None:
+        kernel = kernels.ConstantKernel() * kernels.RBF() + kernels.WhiteKernel()
+        process, y = GaussianProcessRegressor(kernel, normalize_y=True), run.data.train.y
+        # Its likelihood is that of the standardised targets.
+        run.score("likelihood", likelihood(process, run) - len(y) * np.log(y.std()))
+
+    def ours(run: Run) -> None:
+        run.score("likelihood", likelihood(_mercer().GaussianProcess(gamma=0.5), run))
+
+    return beside(only(SKLEARN, theirs), only(MERCER, ours))
 
 
 def read_csv() -> Job:
@@ -172,6 +215,15 @@ def onedal_must_run() -> Iterator[None]:
     yield
     if not any("fit: running accelerated version" in message for message in messages):
         raise RuntimeError("oneDAL did not report a fit")
+
+
+def _mercer() -> Any:
+    """Imported late, since it is installed only for `--python`."""
+    return importlib.import_module("mercer")
+
+
+def _twin(estimator: Any) -> Any:
+    return getattr(_mercer(), type(estimator).__name__)(**estimator.get_params(deep=False))
 
 
 def _layouts(x: Any) -> list[bool]:

@@ -65,8 +65,9 @@ def test_frames_give_the_single_machine_model(client, name, rows, targets):
     columns = list("abcde")
     frame = pd.DataFrame(rows, columns=columns).assign(y=targets)
     # The filter leaves Dask without the lengths, and one partition empty.
-    kept, lazy = frame[frame.index >= 800], dd.from_pandas(frame, npartitions=5)
-    lazy = lazy[lazy.index >= 800]
+    frame["is_kept"] = frame.index >= 800
+    lazy = dd.from_pandas(frame, npartitions=5)
+    kept, lazy = frame[frame["is_kept"]], lazy[lazy["is_kept"]]
     spread.fit(lazy[columns], lazy["y"])
     assert_same(spread, local.fit(kept[columns], kept["y"]), frame[columns])
     predicted = spread.predict(lazy[columns]).compute()

@@ -45,7 +45,7 @@ def borrow(X: Data) -> Matrix:
 
 def as_vector(values: Data) -> Floats:
     """Numbers in one aligned piece."""
-    return np.require(values, np.float64, "CAE")
+    return np.require(values, np.float64, ["CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])
 
 
 def as_columns(y: Data) -> Floats:

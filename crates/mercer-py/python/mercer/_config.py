@@ -34,7 +34,7 @@ def set_config(*, threads: int | None = None, memory: int | None = None) -> None
     memory : int, optional
         The bytes that a fit may use beyond its data; 4 GiB by default.
     """
-    changes = {}
+    changes: dict[str, int] = {}
     for name, value, least in [("threads", threads, 0), ("memory", memory, 1)]:
         if value is None:
             continue

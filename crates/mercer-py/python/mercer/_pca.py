@@ -101,13 +101,14 @@ class KernelPCA(Transformer, PairwiseEstimator):
     def eigenvectors_(self) -> NDArray[Any]:
         """The unit eigenvectors of the centred kernel matrix; all zero where the eigenvalue is."""
         self._require_fitted()
-        return (self._coefficients() * np.sqrt(self._eigenvalues)).astype(self.X_fit_.dtype)
+        return self._scaled_coefficients(np.sqrt(self._eigenvalues))
 
-    def _coefficients(self) -> Floats:
-        return coefficients_by_row(self._model, self.X_fit_.shape[0])[:, : self._n_features_out]
+    def _scaled_coefficients(self, scales: Floats) -> NDArray[Any]:
+        coefficients = coefficients_by_row(self._model, self.X_fit_.shape[0])[:, : len(scales)]
+        return np.asarray(coefficients * scales, self.X_fit_.dtype)
 
     def _training_scores(self) -> NDArray[Any]:
-        return (self._coefficients() * self._eigenvalues).astype(self.X_fit_.dtype, copy=False)
+        return self._scaled_coefficients(self._eigenvalues)
 
     def _fit_inverse(self) -> KernelRidge:
         """Ridge regression from the scores back to the rows (Bakır, Weston and Schölkopf, 2003)."""

@@ -2,7 +2,7 @@
 
 Each partition is summed into an accumulator whose size depends on `n_components` alone, and those
 merge as a tree. The tasks run wherever Dask runs them: on the current `Client`, if there is one.
-Data that is not Dask's is fitted and predicted here, as by the classes of the same name in `mercer`.
+Data that is not Dask's is handled in this process, as by the classes of the same name in `mercer`.
 """
 
 import copy
@@ -28,7 +28,8 @@ class _OnPartitions(_ridge.Ridge):
         """Fits to one target or several, in up to three passes over `X`: persist it if it is
         costly to make. `y` and `sample_weight` are arrays, or series partitioned as `X` is."""
         if not dask.is_dask_collection(X):
-            return super().fit(X, y, sample_weight)
+            super().fit(X, y, sample_weight)
+            return self
         with self._fitting():
             partitions = Partitions(X, y, sample_weight)
             validate_data(self, _sample_of(X), skip_check_array=True)

@@ -15,5 +15,5 @@ pub fn rows() -> Vec<Row> {
         run.score(Score::Value(matrix.sum()));
         Ok(())
     });
-    vec![gram.peers("call('matrix', lambda x: pairwise.rbf_kernel(x, gamma=0.5), np.sum)")]
+    vec![gram.peers("kernel_matrix(0.5)")]
 }

@@ -37,10 +37,8 @@ pub fn rows() -> Vec<Row> {
             run.require((0.93..=0.97).contains(&covered), "95% intervals should cover 93 to 97%");
             Ok(())
         }),
-        Row::new("pca", housing(8000), components).peers(
-            "call('fit', KernelPCA(10, kernel='rbf', gamma=0.5, eigen_solver='arpack').fit, \
-             lambda pca: pca.eigenvalues_.sum())",
-        ),
+        Row::new("pca", housing(8000), components)
+            .peers("components(KernelPCA(10, kernel='rbf', gamma=0.5, eigen_solver='arpack'))"),
         Row::new("logistic", synthetic::two_classes(10_000, 8), |run, data| {
             classify(run, data, None)
         }),
