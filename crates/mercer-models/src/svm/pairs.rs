@@ -19,8 +19,8 @@ pub enum Penalty {
     /// C for each unit of hinge loss. Infinity is the hard margin.
     C(f64),
     /// Whatever C leaves at most this share of the rows inside the margin, and at least this share
-    /// as support vectors. Where class weights make it infeasible for a pair, that pair takes the
-    /// largest that is not.
+    /// as support vectors. Where class weights make it infeasible for a pair, they multiply the
+    /// C that it stands for without them.
     Nu(f64),
 }
 
@@ -30,8 +30,12 @@ pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clo
 }
 
 /// The largest ν that two classes of these total weights can carry.
-pub(super) fn largest_nu([first, second]: [f64; 2]) -> f64 {
+fn largest_nu([first, second]: [f64; 2]) -> f64 {
     2.0 * first.min(second) / (first + second)
+}
+
+pub(super) fn is_feasible(nu: f64, class_totals: [f64; 2]) -> bool {
+    nu <= largest_nu(class_totals) * (1.0 + 1e-12)
 }
 
 /// A classification problem, apart from its kernel and the names of its classes.
@@ -100,7 +104,8 @@ impl Task<'_> {
                 penalty: self.penalty,
                 intercept: self.intercept,
             };
-            let note = binary.lower_nu([self.class_weights[a], self.class_weights[b]]);
+            let class_weights = [self.class_weights[a], self.class_weights[b]];
+            let note = binary.settle_nu(class_weights, &settings, &inner)?;
             let guess: Option<Vec<f64>> = self
                 .options
                 .guess(output)
@@ -167,15 +172,26 @@ impl Binary<'_> {
         [negative.iter().sum(), positive.iter().sum()]
     }
 
-    /// Lowers a ν that only the `class_weights` have made infeasible, and says so.
-    fn lower_nu(&mut self, class_weights: [f64; 2]) -> Option<String> {
-        let Penalty::Nu(nu) = self.penalty else { return None };
-        let (totals, largest) = (self.class_totals(), self.largest_nu());
-        let unweighted = largest_nu([0, 1].map(|side| totals[side] / class_weights[side]));
-        (largest < nu && nu <= unweighted).then(|| {
-            self.penalty = Penalty::Nu(largest);
-            format!("the class weights leave some pairs of classes room only for a nu below {nu}")
-        })
+    /// Where only the `class_weights` make ν infeasible, replaces it by the C that it stands for
+    /// without them, and says so.
+    fn settle_nu(
+        &mut self,
+        class_weights: [f64; 2],
+        settings: &Settings,
+        context: &Context,
+    ) -> Result<Option<String>> {
+        let Penalty::Nu(nu) = self.penalty else { return Ok(None) };
+        if is_feasible(nu, self.class_totals()) {
+            return Ok(None);
+        }
+        let unweighted = |(row, weight)| weight / class_weights[usize::from(row >= self.negatives)];
+        let weights: Vec<f64> = self.weights.iter().enumerate().map(unweighted).collect();
+        let budget = nu * weights.iter().sum::<f64>();
+        let Separator { beta, .. } = Self { weights, ..*self }.solve(None, settings, context)?;
+        self.penalty = Penalty::C(beta.iter().map(|beta| beta.abs()).sum::<f64>() / budget);
+        Ok(Some(format!(
+            "the class weights make nu = {nu} infeasible, so they multiply the C that it stands for"
+        )))
     }
 
     pub fn sign(&self, row: usize) -> f64 {
@@ -222,8 +238,8 @@ impl Binary<'_> {
         settings: &Settings,
         context: &Context,
     ) -> Result<Separator> {
-        let largest = self.largest_nu();
-        if nu > largest * (1.0 + 1e-12) {
+        if !is_feasible(nu, self.class_totals()) {
+            let largest = self.largest_nu();
             let rule = format!(
                 "at most {largest:.6}, twice the share of the smaller of two classes (a larger one is infeasible)"
             );

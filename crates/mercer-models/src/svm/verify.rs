@@ -7,7 +7,7 @@
 use mercer_core::{Certificate, DMatrix, Error, Result, Term, require};
 use mercer_gram::{Basis, Data};
 
-use super::pairs::{Penalty, class_pairs, largest_nu};
+use super::pairs::{Penalty, class_pairs, is_feasible};
 use super::{OneClassModel, SvcModel, SvrModel};
 use crate::{Expansion, Label, input};
 
@@ -109,15 +109,21 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
                 .iter()
                 .for_each(|&class| class_totals[class] += weight * training.class_weights[class])
         });
-        let mut sizes = vec![0.0; self.expansion().outputs()];
-        self.expansion().terms().iter().for_each(|term| sizes[term.output] += term.weight.abs());
-        // ν-SVC is the C-SVC whose multipliers sum to C × ν × the total weight.
-        let c_of = |((a, b), size): ((usize, usize), &f64)| match training.penalty {
-            Penalty::C(c) => c,
-            Penalty::Nu(nu) => {
-                let totals = [class_totals[a], class_totals[b]];
-                size / (nu.min(largest_nu(totals)) * (totals[0] + totals[1]))
+        // For each pair, Σ|β| and the largest |β|/weight.
+        let mut sizes = vec![(0.0, 0.0); self.expansion().outputs()];
+        for Term { row, output, weight: beta } in self.expansion().training_terms() {
+            let (sum, peak) = &mut sizes[output];
+            *sum += beta.abs();
+            if let Some(&Some(class)) = class_of.get(row) {
+                *peak =
+                    f64::max(*peak, beta.abs() / (weights[row] * training.class_weights[class]));
             }
+        }
+        // ν-SVC is the C-SVC whose multipliers sum to C × ν × the total weight.
+        let c_of = |((a, b), &(size, peak)): ((usize, usize), &(f64, f64))| match training.penalty {
+            Penalty::C(c) => c,
+            Penalty::Nu(nu) if !is_feasible(nu, [class_totals[a], class_totals[b]]) => peak,
+            Penalty::Nu(nu) => size / (nu * (class_totals[a] + class_totals[b])),
         };
         let c: Vec<f64> = class_pairs(classes).zip(&sizes).map(c_of).collect();
 

@@ -140,7 +140,7 @@ class Estimator(BaseEstimator):
     def _take_report(self, fields: dict[str, Any]) -> None:
         self.report_ = Report(**fields)
         for note in self.report_.notes:
-            warnings.warn(f"{type(self).__name__}: {note}", UserWarning, stacklevel=4)
+            warnings.warn(f"{type(self).__name__}: {note}", UserWarning, stacklevel=2)
 
 
 @estimator

@@ -9,12 +9,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from scipy.linalg import issymmetric
 from sklearn.exceptions import NotFittedError
+from sklearn.preprocessing import KernelCenterer
 from sklearn.utils import check_array
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from mercer import _native
-from mercer._arrays import Data, Floats
+from mercer._arrays import Data, Floats, Matrix
 from mercer._base import COUNT, NON_NEGATIVE, Constraints, Report, Seed, estimator
 from mercer._features import Transformer
 from mercer._kernels import PRECOMPUTED
@@ -66,6 +68,7 @@ class KernelPCA(Transformer, PairwiseEstimator):
             X = self._training_rows(X)
             self.X_fit_ = X.copy() if self.copy_X else X
             self.gamma_ = self._width(self.gamma, X, None)
+            self._centerer = KernelCenterer().fit(X) if self._is_lopsided(X) else None
             count = min(self.n_components or X.shape[0], X.shape[0])
             self._model, values = _native.fit_pca(
                 self._training(self.X_fit_, None), count, self.tol or None
@@ -102,6 +105,15 @@ class KernelPCA(Transformer, PairwiseEstimator):
         """The unit eigenvectors of the centred kernel matrix; all zero where the eigenvalue is."""
         self._require_fitted()
         return self._scaled_coefficients(np.sqrt(self._eigenvalues))
+
+    def _is_lopsided(self, X: Data) -> bool:
+        """The solver reads half of a matrix. One that is symmetric only once it is centred, as
+        scikit-learn allows, must be centred first."""
+        is_square = self.kernel == PRECOMPUTED and X.shape[0] == X.shape[1]
+        return is_square and not sp.issparse(X) and not issymmetric(X)
+
+    def _matrix(self, X: Data) -> Matrix:
+        return super()._matrix(np.asarray(self._centerer.transform(X)) if self._centerer else X)
 
     def _scaled_coefficients(self, scales: Floats) -> NDArray[Any]:
         coefficients = coefficients_by_row(self._model, self.X_fit_.shape[0])[:, : len(scales)]

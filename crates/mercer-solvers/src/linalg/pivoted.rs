@@ -74,6 +74,11 @@ impl PivotedCholesky {
             // The only weights that it refuses here are all zero.
             let Ok(chances) = WeightedIndex::new(&this.unexplained) else {
                 this.strength = 0.0;
+                // With no diagonal, only the zero matrix is semidefinite.
+                if this.pivots.is_empty() && !scales.contains(&0.0) {
+                    let sums = gram.multiply(&DMatrix::from_fn(size, 1, |i, _| (1 + i) as f64))?;
+                    (sums.amax() == 0.0).then_some(()).ok_or_else(not_semidefinite)?;
+                }
                 break;
             };
             if this.pivots.len() == limit || this.strength < until.strength {

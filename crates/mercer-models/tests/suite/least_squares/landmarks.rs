@@ -54,6 +54,20 @@ fn an_indefinite_kernel_has_no_features() -> Result<()> {
         Nystroem::new(Precomputed, Landmarks::uniform(2)).fit(&values),
         "not positive semidefinite",
     );
+    let hollow = [[0.0, -1.0], [-1.0, 0.0]];
+    assert_refused(Nystroem::new(Precomputed, Landmarks::uniform(2)).fit(&hollow), "semidefinite");
+    Ok(())
+}
+
+#[test]
+fn pca_takes_an_indefinite_kernel_only_if_allowed_and_only_its_positive_part() -> Result<()> {
+    // Its eigenvalues are 4, 0, 0 and −2, and centring leaves it as it is.
+    let values = [[2., -2., 0., 0.], [-2., 2., 0., 0.], [0., 0., -1., 1.], [0., 0., 1., -1.]];
+    let pca = KernelPca::new(Precomputed).components(1);
+    assert_refused(pca.fit(&values), "not positive semidefinite");
+    let pca = pca.allow_indefinite(true);
+    assert_near(pca.fit(&values)?.eigenvalues(), &[4.0], 1e-12);
+    assert_refused(pca.components(4).fit(&values), "not positive semidefinite");
     Ok(())
 }
 

@@ -62,3 +62,12 @@ fn scores_that_rounding_would_swamp_are_refused() {
         "scale the features",
     );
 }
+
+#[test]
+fn a_hard_tube_holds_every_target_or_is_refused() {
+    let (x, y) = wave(40, 6);
+    let model = Svr::new(rbf(20.0)).c(f64::INFINITY).epsilon(0.05).fit(&x, &y).unwrap();
+    assert_near(&model.predict(&x).unwrap(), &y, 0.052);
+    assert!(model.verify(&x, &y, None).unwrap().optimal);
+    assert!(Svr::new(Linear).c(f64::INFINITY).epsilon(0.05).fit(&x, &y).is_err());
+}

@@ -47,7 +47,7 @@ fn one_class_leaves_out_a_share_nu() {
     for nu in [0.02, 0.5] {
         let model = OneClassSvm::new(rbf(0.5)).nu(nu).fit(&x).unwrap();
         assert_optimal(model.verify(&x, None));
-        let errors = model.scores(&x).unwrap().into_iter().filter(|&score| score < -2e-3);
+        let errors = model.predict(&x).unwrap().into_iter().filter(|is_inside| !is_inside);
         assert_brackets(nu, errors.count(), model.expansion().support().len());
         assert_eq!(model.predict(&[[5.0, 0.0, 0.0]]).unwrap(), [false]);
     }
@@ -62,4 +62,17 @@ fn the_largest_nu_makes_every_row_a_support_vector() {
     let even = Vec::from_iter((0..40).map(|i| i % 2));
     assert_optimal(Svc::new(rbf(1.0)).nu(1.0).fit(&x, &even).unwrap().verify(&x, &even, None));
     assert_optimal(Svr::new(rbf(1.0)).nu(1.0).fit(&x, &y).unwrap().verify(&x, &y, None));
+}
+
+#[test]
+fn class_weights_that_make_nu_infeasible_multiply_its_c() {
+    let (x, y) = classes(200, 2, 5);
+    let even = Svc::new(rbf(2.0)).nu(0.4).tolerance(1e-8);
+    let c = even.fit(&x, &y).unwrap().expansion().weights().amax();
+    let uneven = even.class_weights(mercer_models::ClassWeights::Given(vec![20.0, 1.0]));
+    let (model, wanted) = (uneven.fit(&x, &y).unwrap(), uneven.clone().c(c).fit(&x, &y).unwrap());
+    assert_near(model.scores(&x).unwrap().as_slice(), wanted.scores(&x).unwrap().as_slice(), 1e-5);
+    assert_optimal(model.verify(&x, &y, None));
+    assert!(model.report().notes[0].contains("infeasible"));
+    assert_refused(uneven.nu(1.0).fit(&x.rows(0, 199).into_owned(), &y[..199]), "infeasible");
 }
