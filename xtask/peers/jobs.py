@@ -4,6 +4,7 @@ estimators, such as `supervised(SVC(C=10))`. A job maps the row's data to a list
 import contextlib
 import importlib
 import logging
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import product
@@ -188,7 +189,8 @@ def fit_and_predict(estimator: Any, dtype: type, sparse: bool, run: Run) -> None
     x, query = (_convert(split.x, dtype, sparse) for split in (train, test))
     y = train.y.astype(dtype if is_regressor(estimator) else np.int64)
     # So few rows may make the settings infeasible, but load the libraries all the same.
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         clone(estimator).fit(x[:WARM_UP_ROWS], y[:WARM_UP_ROWS]).predict(query[:WARM_UP_ROWS])
     run.time("fit", lambda: estimator.fit(x, y))
     predicted = run.time("predict", lambda: estimator.predict(query))

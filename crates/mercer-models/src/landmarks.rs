@@ -127,8 +127,9 @@ pub(crate) fn fit_through<T>(
 ) -> Result<(Coefficients, T, Report)> {
     let Some(landmarks) = landmarks else { return fit(gram).map_err(suggest_landmarks) };
     let (Chosen { span, rows }, count) = (landmarks.choose(gram, weights, ctx)?, weights.len());
-    let features =
-        span.features_by_column(&*gram.restrict(&rows, &Vec::from_iter(0..count)), ctx)?;
+    let cross = gram.restrict(&rows, &Vec::from_iter(0..count));
+    let advice = "ridge and logistic regression on landmarks need no such table";
+    let features = span.features_by_column(&*cross, ctx).map_err(|error| advise(error, advice))?;
     let samples = Samples::row_major(count, rows.len(), features.as_slice())?;
     let (Coefficients { terms, intercepts }, extra, mut report) =
         fit(&*mercer_gram::gram(&Linear, &samples, ctx)?)?;
@@ -146,9 +147,13 @@ pub(crate) fn fit_through<T>(
 }
 
 /// Tells someone whose exact fit is too large what to do about it.
-pub(crate) fn suggest_landmarks(mut error: Error) -> Error {
+pub(crate) fn suggest_landmarks(error: Error) -> Error {
+    advise(error, "which --landmarks would approximate in less memory")
+}
+
+fn advise(mut error: Error, advice: &str) -> Error {
     if let Error::Memory { job, .. } = &mut error {
-        *job += " (which --landmarks would approximate in less memory)";
+        *job += &format!(" ({advice})");
     }
     error
 }

@@ -7,6 +7,7 @@ mod convert;
 mod explain;
 mod hard_cases;
 mod harness;
+mod least_squares;
 #[cfg(feature = "libsvm-tools")]
 mod libsvm_tools;
 mod losses;

@@ -44,3 +44,9 @@ fn files() {
     let folder = follow("docs/files.md");
     assert_eq!(folder.ok("evaluate back.mercer train.svm --json").fact("accuracy"), 1.0);
 }
+
+#[test]
+fn models() {
+    let folder = follow("docs/models.md");
+    assert!(folder.ok("evaluate small.mercer penguins.csv --json").fact("accuracy") > 0.97);
+}

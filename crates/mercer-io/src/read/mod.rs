@@ -192,9 +192,10 @@ impl Iterator for Reader {
         if self.finished {
             return None;
         }
-        let chunk = self.read(CHUNK_BYTES);
+        let (is_first, chunk) = (self.pending.is_some(), self.read(CHUNK_BYTES));
         self.finished |= chunk.is_err();
-        Some(chunk)
+        // So the last chunk holds the last row, which may be one of totals.
+        (is_first || !chunk.as_ref().is_ok_and(Data::is_empty)).then_some(chunk)
     }
 }
 

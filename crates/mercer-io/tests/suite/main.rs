@@ -8,4 +8,5 @@ mod model_file;
 mod mutations;
 mod reading;
 mod saved_tables;
+mod stored_maps;
 mod workbooks;

@@ -89,14 +89,14 @@ impl<'a> Family<'a> {
     }
 
     pub fn learn(&self) -> Result<Learnt> {
-        let Found { point, posterior, report } = self.search()?;
+        let Found { point, posterior, report } = self.search(self.options.tolerance)?;
         let (values, amplitude, noise) = self.decode(&point);
         let coefficients = posterior.coefficients * amplitude.sqrt();
         Ok(Learnt { values, amplitude, noise, mean: self.mean, coefficients, report })
     }
 
-    fn search(&self) -> Result<Found> {
-        let Options { amplitude, noise, tolerance, context, .. } = self.options;
+    fn search(&self, tolerance: f64) -> Result<Found> {
+        let Options { amplitude, noise, context, .. } = self.options;
         let singular = || {
             Error::Numerical("the covariance is numerically singular or not positive semidefinite; allow more noise".into())
         };
@@ -106,15 +106,23 @@ impl<'a> Family<'a> {
                 Report::converged("Cholesky factorisation", 1, -posterior.log_likelihood, 0.0);
             return Ok(Found { point: vec![0.0; 2], posterior, report });
         }
+        let climb = |start: &[f64]| {
+            let Some(posterior) = self.posterior(start)? else { return Ok(None) };
+            match maximise(self, (start, posterior), &self.bounds(start), tolerance, context) {
+                Err(Error::Cancelled) => Err(Error::Cancelled),
+                outcome => Ok(Some(outcome)),
+            }
+        };
+        if let Some(start) = self.best_of_a_part()?
+            && let Some(Ok(found)) = climb(&start)?
+        {
+            return Ok(found);
+        }
         // On few rows the likelihood often has several peaks, and climbing is cheap.
         let climbs = if self.rows.len() <= PILOT { 4 } else { 1 };
         let mut outcomes = Vec::new();
         for start in self.starts()? {
-            let Some(posterior) = self.posterior(&start)? else { continue };
-            match maximise(self, (&start, posterior), &self.bounds(&start), *tolerance, context) {
-                Err(Error::Cancelled) => return Err(Error::Cancelled),
-                outcome => outcomes.push(outcome),
-            }
+            outcomes.extend(climb(&start)?);
             if outcomes.len() == climbs {
                 break;
             }
@@ -125,14 +133,31 @@ impl<'a> Family<'a> {
         outcomes.into_iter().min_by(|a, b| depth(a).total_cmp(&depth(b))).ok_or_else(singular)?
     }
 
+    /// The same family on `count` of the rows.
+    fn part(&self, count: usize) -> Self {
+        let chosen = sample(&self.weights, count, 0);
+        let (rows, targets) =
+            (chosen.iter().map(|&at| self.rows[at]).collect(), pick(&self.targets, &chosen));
+        Self { rows, targets, weights: pick(&self.weights, &chosen), ..self.clone() }
+    }
+
+    /// Roughly the best point for a part of the rows, where a step costs a sixteenth as much.
+    fn best_of_a_part(&self) -> Result<Option<Vec<f64>>> {
+        let count = self.rows.len() * 2 / 5;
+        if count <= PILOT {
+            return Ok(None);
+        }
+        match self.part(count).search(0.1) {
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            outcome => Ok(outcome.ok().map(|found| found.point)),
+        }
+    }
+
     /// Starting points, the most likely first. Far from the data's scale the likelihood is flat, so
     /// the kernel's hyperparameters are tried together at many powers of ten.
     fn starts(&self) -> Result<Vec<Vec<f64>>> {
-        let chosen = sample(&self.weights, PILOT, 0);
-        let (rows, targets) =
-            (chosen.iter().map(|&at| self.rows[at]).collect(), pick(&self.targets, &chosen));
-        let pilot = Self { rows, targets, weights: pick(&self.weights, &chosen), ..self.clone() };
-        let typical_weight = pilot.weights.iter().sum::<f64>() / chosen.len() as f64;
+        let pilot = self.part(PILOT);
+        let typical_weight = pilot.weights.iter().sum::<f64>() / pilot.rows.len() as f64;
         let (reach, mut scored) = (if self.free.is_empty() { 0 } else { 10 }, Vec::new());
         for power in -reach..=reach {
             let mut start = vec![f64::from(power) * LN_10; self.free.len() + 2];

@@ -1,6 +1,6 @@
 //! Ridge regression on more rows than memory holds.
 
-use mercer_core::{Context, DMatrix, Error, Result, Samples, ToSamples};
+use mercer_core::{Context, DMatrix, Error, Result, Samples, ToSamples, require};
 use mercer_features::FeatureMap;
 use mercer_solvers::landmark::Moments;
 use mercer_solvers::ridge::Solution;
@@ -54,11 +54,8 @@ impl<M: FeatureMap> RidgeAccumulator<M> {
         targets: &(impl Targets + ?Sized),
         weights: Option<&[f64]>,
     ) -> Result<()> {
-        // Going by the map's own check lets sparse rows have features that no landmark has.
-        let transform = |rows: &Samples<'_>| {
-            let mut features = DMatrix::zeros(rows.nrows(), self.moments.features());
-            self.map.transform_into(rows, features.as_mut_slice(), &self.context).map(|()| features)
-        };
+        let transform =
+            |rows: &Samples<'_>, out: &mut [f64]| self.map.transform_into(rows, out, &self.context);
         let (x, targets) = (x.to_samples()?, targets.to_matrix());
         self.moments =
             extended(self.moments.clone(), &transform, &x, &targets, weights, &self.context)?;
@@ -128,7 +125,7 @@ impl RidgeAccumulator<NystroemMap> {
 
 fn extended(
     mut moments: Moments,
-    transform: &dyn Fn(&Samples<'_>) -> Result<DMatrix<f64>>,
+    transform: &dyn Fn(&Samples<'_>, &mut [f64]) -> Result<()>,
     x: &Samples<'_>,
     targets: &DMatrix<f64>,
     weights: Option<&[f64]>,
@@ -137,9 +134,17 @@ fn extended(
     check_targets(targets, x.nrows())?;
     let weights = weights.map_or_else(|| vec![1.0; x.nrows()], <[f64]>::to_vec);
     input::check_each_weight(&weights, x.nrows())?;
+    let (given, expected) = (targets.ncols(), moments.outputs());
+    require::that("the number of targets", given, given == expected, &expected.to_string())?;
+    let mut table = DMatrix::zeros(0, 0);
     for rows in input::weighted_rows(&weights).chunks(BATCH) {
-        let weights = crate::penalised::pick(&weights, rows);
-        moments.add(transform(&x.select(rows))?, &targets.select_rows(rows), &weights, ctx)?;
+        if table.nrows() != rows.len() {
+            table = DMatrix::zeros(rows.len(), moments.features() + given);
+        }
+        let (features, rest) = table.as_mut_slice().split_at_mut(rows.len() * moments.features());
+        transform(&x.select(rows), features)?;
+        rest.copy_from_slice(targets.select_rows(rows).as_slice());
+        moments.add(&mut table, &crate::penalised::pick(&weights, rows), ctx)?;
     }
     Ok(moments)
 }

@@ -8,11 +8,15 @@ mod search;
 use std::f64::consts::{SQRT_2, TAU};
 
 use mercer_core::{Context, DMatrix, DVector, Gram, Result, require};
+use mercer_simd::threads;
 
 pub use self::search::{Found, Likelihood, maximise};
 use crate::linalg::dense::{scale_rows, spans, zeros};
 use crate::linalg::{Cholesky, Symmetric, transpose_times};
 use crate::ridge::USABLE;
+
+/// The points whose variances are found together.
+const QUERIES: usize = 192;
 
 /// The covariance of the observations, factored.
 #[derive(Clone, Debug, PartialEq)]
@@ -62,16 +66,16 @@ impl Covariance {
     pub fn explained(&self, cross: &dyn Gram, ctx: &Context) -> Result<Vec<f64>> {
         let size = self.scales.len();
         require::one_per_row("observations", size, cross.nrows())?;
-        let (rows, mut explained) = ((0..size).collect::<Vec<_>>(), Vec::new());
-        for (first, count) in spans(cross.ncols(), 512) {
-            let (mut block, columns) =
-                (zeros(count, size), (first..first + count).collect::<Vec<_>>());
+        let (rows, alone) = (Vec::from_iter(0..size), ctx.clone().with_threads(1));
+        // A lone batch shares its own products out between the threads.
+        let inner = if cross.ncols() > QUERIES { &alone } else { ctx };
+        let (work, batches) = (size * size / 2 * cross.ncols(), spans(cross.ncols(), QUERIES));
+        let parts = threads::map(ctx, work, batches, |(first, count)| {
+            let (mut block, columns) = (zeros(count, size), Vec::from_iter(first..first + count));
             cross.columns(&columns).fill(&rows, block.as_mut_slice())?;
-            let half =
-                self.factor.solve_lower(&scale_rows(block.transpose(), &self.scales), ctx)?;
-            explained.extend(half.column_iter().map(|column| column.norm_squared()));
-        }
-        Ok(explained)
+            self.factor.quadratic_forms(block, &self.scales, inner)
+        })?;
+        Ok(parts.concat())
     }
 }
 

@@ -46,15 +46,16 @@ pub fn maximise(
     let gap = loop {
         let curvature = secants.iter().fold(slope.information.clone(), correct);
         let step = best_step(&point, &slope.gradient, &curvature, bounds, radius, ctx)?;
-        let promise = slope.gradient.dot(&step) - step.dot(&(&curvature * &step)) / 2.0;
+        let promise_of =
+            |step: &DVector<f64>| slope.gradient.dot(step) - step.dot(&(&curvature * step)) / 2.0;
+        let promise = promise_of(&step);
         if !(promise > tolerance) || steps == STEPS {
             break promise.max(0.0);
         }
         ctx.progress("tuning hyperparameters", (promise / 1e3).log(tolerance / 1e3))?;
         steps += 1;
-        let moved = DVector::from_fn(point.len(), |j, _| {
-            (point[j] + step[j]).max(bounds[j].0).min(bounds[j].1)
-        });
+        let moved = advance(&point, &step, bounds);
+        let promise = promise_of(&(&moved - &point));
         let trial = likelihood.posterior(moved.as_slice())?;
         let gain = trial.as_ref().map_or(-1.0, |t| t.log_likelihood - posterior.log_likelihood);
         if gain < 0.25 * promise {
@@ -79,6 +80,18 @@ pub fn maximise(
         return Err(Error::NotConverged(Box::new(Report { ending: Ending::Stalled, ..report })));
     }
     Ok(Found { point: point.data.into(), posterior, report })
+}
+
+/// Goes along `step` as far as the first bound. Bending there would leave a narrow ridge.
+fn advance(point: &DVector<f64>, step: &DVector<f64>, bounds: &[(f64, f64)]) -> DVector<f64> {
+    let ahead = |j: usize| if step[j] > 0.0 { bounds[j].1 } else { bounds[j].0 };
+    let room = |j: usize| if step[j] == 0.0 { 1.0 } else { (ahead(j) - point[j]) / step[j] };
+    // A bound that is all but reached must not hold up the other coordinates.
+    let share = (0..point.len()).map(room).filter(|&room| room > 1e-3).fold(1.0, f64::min);
+    DVector::from_fn(point.len(), |j, _| match room(j) <= share && step[j] != 0.0 {
+        true => ahead(j),
+        false => point[j] + share * step[j],
+    })
 }
 
 /// The BFGS update, which mends the estimate where the data do not follow the model.
@@ -113,8 +126,10 @@ fn best_step(
         let (values, vectors) =
             symmetric_eigen(curvature.select_rows(&free).select_columns(&free), ctx)?;
         let along = vectors.tr_mul(&gradient.select_rows(&free));
+        // Two parameters can do one job, and rounding must not send the step along their difference.
+        let flat = 1e-9 * values.first().unwrap_or(&0.0).max(0.0);
         let damped =
-            |damping: f64| along.map_with_location(|k, _, g| g / (values[k].max(0.0) + damping));
+            |damping: f64| along.map_with_location(|k, _, g| g / (values[k].max(flat) + damping));
         // The least damping, to within a tenth, that keeps the step inside the region.
         let enough = along.norm() / radius + f64::MIN_POSITIVE;
         let dampings = (0..300).map(|k| enough * 0.9f64.powi(k));

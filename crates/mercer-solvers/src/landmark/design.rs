@@ -1,18 +1,21 @@
 //! The matrix Z = [φ(xᵢ), 1] of the data's features, as an operator.
 
 use mercer_core::{Context, DMatrix, Error, Gram, Result, require};
-use mercer_simd::faer::MatRef;
+use mercer_simd::faer::{MatMut, MatRef};
 use mercer_simd::threads;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::span::{Span, TILE};
-use crate::linalg::dense::{scale_rows, spans, tiles, view, view_mut, zeros};
+use crate::linalg::dense::{flushed, scale_rows, spans, tiles, view, view_mut, zeros};
 use crate::linalg::real::Routines;
-use crate::linalg::{Cholesky, Symmetric, rows_per_fill, times};
+use crate::linalg::{Cholesky, Real, Symmetric, rows_per_fill, times};
 
 /// The rows that are turned into features at once.
 const BATCH: usize = 1536;
+
+/// With no more landmarks than this, a Hessian in single precision saves nothing.
+const SMALL: usize = 128;
 
 /// Z. A *point* is [w; b], with a column for each output. Without an intercept Z's last column is
 /// zero, and b stays zero.
@@ -35,7 +38,7 @@ impl<'a> Design<'a> {
     ) -> Result<Self> {
         require::one_per_row("landmarks", cross.ncols(), span.dimension())?;
         let rank = span.dimension() as f64;
-        let bytes = 8.0 * rank * (2.0 * rank + BATCH.min(cross.nrows()) as f64);
+        let bytes = 8.0 * rank * (3.0 * rank + BATCH.min(cross.nrows()) as f64);
         ctx.afford(format_args!("a fit on {rank} landmarks"), bytes)?;
         Ok(Self { span, cross, constant: f64::from(intercept), ctx: ctx.clone() })
     }
@@ -93,12 +96,23 @@ impl<'a> Design<'a> {
     /// The Hessian for D = `weights`: exact for few samples, and otherwise estimated from those
     /// that matter most.
     pub fn hessian(&self, weights: &[f64], lambda: f64) -> Result<Hessian> {
+        if self.span.dimension() > SMALL && self.is_single_enough(weights, lambda)? {
+            match self.hessian_in::<f32>(weights, lambda) {
+                // Rows far larger than those that were looked at can still defeat it.
+                Err(Error::Numerical(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        self.hessian_in::<f64>(weights, lambda)
+    }
+
+    fn hessian_in<T: Real>(&self, weights: &[f64], lambda: f64) -> Result<Hessian> {
         let (rank, count) = (self.span.dimension().max(1), weights.len());
         // Past this many, more samples cost more than the passes over the data that they save.
-        let wanted = (4 * rank).max(4 * count * (self.cross.cost() + 20) / rank);
+        let wanted = rank.max(count * (self.cross.cost() + 20) / rank) * 32 / size_of::<T>();
         let all = || weights.iter().copied().enumerate().filter(|&(_, weight)| weight > 0.0);
         if 2 * count <= 3 * wanted {
-            return self.hessian_of(all().collect(), lambda);
+            return self.hessian_of::<T>(all().collect(), lambda);
         }
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let mut draw = |importance: &[f64], wanted: usize| {
@@ -106,46 +120,63 @@ impl<'a> Design<'a> {
             let drawn = all().filter(|&(i, _)| rng.random::<f64>() < chances[i]);
             drawn.map(|(i, weight)| (i, weight / chances[i])).collect()
         };
-        let rough = self.hessian_of(draw(weights, rank), lambda)?;
-        self.hessian_of(draw(&self.leverages(&rough, weights)?, wanted), lambda)
+        let rough = self.hessian_of::<T>(draw(weights, rank), lambda)?;
+        self.hessian_of::<T>(draw(&self.leverages(&rough, weights)?, wanted), lambda)
     }
 
     /// How far rounding the kernel values typically moves each function with these coefficients.
     pub fn rounding(&self, coefficients: &DMatrix<f64>) -> Result<Vec<f64>> {
-        let count = self.cross.nrows();
-        let block = self.block(&Vec::from_iter((0..count).step_by(count.div_ceil(32))))?;
-        let sizes: Vec<f64> =
-            block.row_iter().map(|k| k.norm() / (k.len() as f64).sqrt()).collect();
-        Ok(scale_rows(coefficients.clone(), &sizes)
-            .column_iter()
-            .map(|terms| f64::EPSILON * terms.norm())
-            .collect())
+        let terms = scale_rows(coefficients.clone(), &self.typical_values()?);
+        Ok(terms.column_iter().map(|terms| f64::EPSILON * terms.norm()).collect())
     }
 
-    fn hessian_of(&self, rows: Vec<(usize, f64)>, lambda: f64) -> Result<Hessian> {
-        let rank = self.span.dimension();
-        let mut matrix = Symmetric::zeros(rank + 1);
+    /// For each landmark, the root mean square of its kernel values on a few samples.
+    fn typical_values(&self) -> Result<Vec<f64>> {
+        let count = self.cross.nrows();
+        let block = self.block(&Vec::from_iter((0..count).step_by(count.div_ceil(32))))?;
+        Ok(block.row_iter().map(|k| k.norm() / (k.len() as f64).sqrt()).collect())
+    }
+
+    /// Whether single precision changes the Hessian by little beside λ. The first sum is what
+    /// rounded kernel values add to it through W, and the second its own rounding.
+    fn is_single_enough(&self, weights: &[f64], lambda: f64) -> Result<bool> {
+        let (sizes, map) = (self.typical_values()?, self.span.whitening());
+        let (total, epsilon) = (weights.iter().sum::<f64>(), f64::from(f32::EPSILON) / 2.0);
+        let stretch: f64 = map.column_iter().zip(&sizes).map(|(w, k)| (w.norm() * k).powi(2)).sum();
+        let largest = sizes.iter().copied().fold(0.0, f64::max);
+        let is_in_range = (1e-6..1e6).contains(&largest) && (1e-6..1e12).contains(&total);
+        Ok(is_in_range && total * (epsilon * epsilon * stretch + epsilon * largest) < 0.3 * lambda)
+    }
+
+    fn hessian_of<T: Real>(&self, rows: Vec<(usize, f64)>, lambda: f64) -> Result<Hessian> {
+        let (rank, ctx) = (self.span.dimension(), &self.ctx);
+        let narrow =
+            |values: &[f64]| Vec::from_iter(values.iter().map(|&value| flushed::<T>(value)));
+        let map = narrow(self.span.whitening().as_slice());
+        let map = MatRef::from_column_major_slice(&map, rank, rank);
+        let mut matrix = Symmetric::<T>::zeros(rank + 1);
+        let mut features = vec![T::of(0.0); (rank + 1) * BATCH.min(rows.len())];
         for (done, batch) in (0..).step_by(BATCH).zip(rows.chunks(BATCH)) {
-            self.ctx.progress("preconditioning", done as f64 / rows.len() as f64)?;
-            let mut features = zeros(rank + 1, batch.len());
-            let jobs = tiles(view_mut(&mut features).subrows_mut(0, rank), rank.max(1), TILE);
-            threads::for_each(
-                &self.ctx,
-                batch.len() * rank * rank / 2,
-                jobs,
-                |(_, left, tile)| {
-                    let samples: Vec<usize> =
-                        batch[left..][..tile.ncols()].iter().map(|&(i, _)| i).collect();
-                    self.span.whiten(view(&self.block(&samples)?), tile, &self.ctx)
-                },
-            )?;
-            for (mut z, (_, weight)) in features.column_iter_mut().zip(batch) {
-                z[rank] = self.constant;
-                z *= weight.sqrt();
-            }
-            matrix.add_square(&features, &self.ctx)?;
+            ctx.progress("preconditioning", done as f64 / rows.len() as f64)?;
+            let features = &mut features[..(rank + 1) * batch.len()];
+            let jobs = features.chunks_mut((rank + 1) * TILE).zip(batch.chunks(TILE));
+            threads::for_each(ctx, batch.len() * rank * rank / 2, jobs, |(out, rows)| {
+                let samples = Vec::from_iter(rows.iter().map(|&(i, _)| i));
+                let values = narrow(self.block(&samples)?.as_slice());
+                let values = MatRef::from_column_major_slice(&values, rank, rows.len());
+                let tile = MatMut::from_column_major_slice_mut(out, rank + 1, rows.len());
+                self.span.whiten(map, values, tile.subrows_mut(0, rank), ctx)?;
+                for (z, (_, weight)) in out.chunks_mut(rank + 1).zip(rows) {
+                    z[rank] = T::of(self.constant);
+                    let root = weight.sqrt();
+                    z.iter_mut().for_each(|value| *value = flushed((*value).into() * root));
+                }
+                Ok(())
+            })?;
+            let features = MatRef::from_column_major_slice(features, rank + 1, batch.len());
+            matrix.add_square_of(features, ctx)?;
         }
-        Hessian::new(matrix, lambda, &self.ctx)
+        Hessian::new(Symmetric::from_fn(rank + 1, |i, j| matrix.get(i, j)), lambda, ctx)
     }
 
     /// Roughly the share wᵢzᵢᵀH⁻¹zᵢ of some direction that rests on each sample alone, from a few

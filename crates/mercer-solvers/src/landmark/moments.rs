@@ -1,9 +1,10 @@
 //! All that ridge regression on explicit features needs to know of the data.
 
 use mercer_core::{Context, DMatrix, DVector, Error, Report, Result, require};
+use mercer_simd::{dot, threads};
 
 use crate::linalg::Symmetric;
-use crate::linalg::dense::{scale_rows, view};
+use crate::linalg::dense::view;
 use crate::ridge::{Solution, USABLE, singular};
 
 /// The weighted means of features and targets, and their sums of products about those means. Its
@@ -42,31 +43,26 @@ impl Moments {
         self.weight
     }
 
-    /// Takes in more rows. After an error the moments are of no use.
-    pub fn add(
-        &mut self,
-        features: DMatrix<f64>,
-        targets: &DMatrix<f64>,
-        weights: &[f64],
-        ctx: &Context,
-    ) -> Result<()> {
-        self.require_shape(features.ncols(), targets.ncols())?;
-        require::one_per_row("targets", targets.nrows(), features.nrows())?;
-        require::one_per_row("weights", weights.len(), features.nrows())?;
+    /// Takes in `rows`, whose columns are the features and then the targets, and overwrites them.
+    /// After an error the moments are of no use.
+    pub fn add(&mut self, rows: &mut DMatrix<f64>, weights: &[f64], ctx: &Context) -> Result<()> {
+        self.require_shape(rows.ncols().saturating_sub(self.outputs()), self.outputs())?;
+        require::one_per_row("weights", weights.len(), rows.nrows())?;
         weights.iter().try_for_each(|&w| require::non_negative("a weight", w).map(drop))?;
         let weight: f64 = weights.iter().sum();
         if weight == 0.0 {
             return Ok(());
         }
-        let mut rows = features.resize_horizontally(self.means.len(), 0.0);
-        rows.columns_mut(self.features, targets.ncols()).copy_from(targets);
-        let means = rows.tr_mul(&(DVector::from_column_slice(weights) / weight));
-        rows.column_iter_mut()
-            .zip(&means)
-            .for_each(|(mut values, mean)| values.add_scalar_mut(-mean));
-        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        self.products.add_square_of(view(&scale_rows(rows, &roots)).transpose(), ctx)?;
-        self.move_means(weight, &means, ctx)
+        let (shares, roots): (Vec<f64>, Vec<f64>) =
+            weights.iter().map(|w| (w / weight, w.sqrt())).unzip();
+        let (work, columns) = (8 * rows.len(), rows.as_mut_slice().chunks_mut(weights.len()));
+        let means = threads::map(ctx, work, columns, |column| {
+            let mean = dot(column, &shares);
+            column.iter_mut().zip(&roots).for_each(|(value, root)| *value = (*value - mean) * root);
+            Ok(mean)
+        })?;
+        self.products.add_square_of(view(rows).transpose(), ctx)?;
+        self.move_means(weight, &means.into(), ctx)
     }
 
     /// Takes in the rows that `other` has seen.

@@ -6,8 +6,7 @@ use mercer_simd::faer::{MatMut, MatRef};
 use mercer_simd::threads;
 
 use crate::linalg::dense::{product, scale_rows, spans, tiles, view, view_mut, zeros};
-use crate::linalg::real::Routines;
-use crate::linalg::{PivotedCholesky, Pivoting, Symmetric, symmetric_eigen, transpose_times};
+use crate::linalg::{PivotedCholesky, Pivoting, Real, Symmetric, symmetric_eigen, transpose_times};
 
 /// The samples whose features one task computes.
 pub(super) const TILE: usize = 256;
@@ -129,24 +128,19 @@ impl Span {
         transpose_times(&self.whitening, weights, ctx)
     }
 
-    /// Sets `out` to W × `values`, on this thread.
-    pub(super) fn whiten(
+    /// Sets `out` to W × `values` on this thread, where `map` is W in the same precision.
+    pub(super) fn whiten<T: Real>(
         &self,
-        values: MatRef<f64>,
-        mut out: MatMut<f64>,
+        map: MatRef<T>,
+        values: MatRef<T>,
+        mut out: MatMut<T>,
         ctx: &Context,
     ) -> Result<()> {
         let rank = self.dimension();
         spans(rank, 96).try_for_each(|(top, height)| {
             let depth = if self.is_triangular { top + height } else { rank };
-            let map = view(&self.whitening).submatrix(top, 0, height, depth);
-            f64::matmul(
-                out.rb_mut().subrows_mut(top, height),
-                false,
-                map,
-                values.subrows(0, depth),
-                1.0,
-            );
+            let (map, values) = (map.submatrix(top, 0, height, depth), values.subrows(0, depth));
+            T::matmul(out.rb_mut().subrows_mut(top, height), false, map, values, 1.0);
             ctx.checkpoint()
         })
     }
@@ -163,7 +157,12 @@ impl Span {
                 let (mut block, samples) =
                     (zeros(tile.nrows(), rank), Vec::from_iter(top..top + tile.nrows()));
                 gram.columns(&samples).fill(&landmarks, block.as_mut_slice())?;
-                self.whiten(view(&block).transpose(), tile.transpose_mut(), ctx)
+                self.whiten(
+                    view(&self.whitening),
+                    view(&block).transpose(),
+                    tile.transpose_mut(),
+                    ctx,
+                )
             },
         )
     }

@@ -3,9 +3,9 @@
 use mercer_core::{Context, DMatrix, Result, require};
 use mercer_simd::faer::MatMut;
 use mercer_simd::faer::reborrow::{Reborrow, ReborrowMut};
-use mercer_simd::threads;
+use mercer_simd::{multiversion, threads};
 
-use super::dense::{Narrowed, add_product, flushed, tiles, view_mut};
+use super::dense::{Narrowed, add_product, add_squares, flushed, tiles, view_mut};
 use super::symmetric::{Panel, WIDTH, update};
 use super::{Real, Symmetric};
 
@@ -86,6 +86,24 @@ impl Cholesky {
         let mut factor = Symmetric::from_fn(size, entry);
         factor.unit *= factor.unit;
         Self(factor)
+    }
+
+    /// vᵀA⁻¹v for each row v of `vectors`, once column j is multiplied by `scales[j]`.
+    pub(crate) fn quadratic_forms(
+        &self,
+        mut vectors: DMatrix<f64>,
+        scales: &[f64],
+        ctx: &Context,
+    ) -> Result<Vec<f64>> {
+        let (Self(factor), count) = (self, vectors.nrows());
+        for (column, scale) in vectors.as_mut_slice().chunks_mut(count.max(1)).zip(scales) {
+            let scale = scale / factor.unit;
+            multiversion(|| column.iter_mut().for_each(|value| *value = flushed(*value * scale)));
+        }
+        forward(&factor.panels, view_mut(&mut vectors).transpose_mut(), ctx)?;
+        let mut forms = vec![0.0; count];
+        add_squares(&mut forms, &vectors);
+        Ok(forms.iter().map(|form| form * factor.unit).collect())
     }
 
     /// A⁻¹.

@@ -3,7 +3,7 @@
 use mercer_core::{Context, DMatrix, Error, Result};
 use mercer_simd::faer::reborrow::ReborrowMut;
 use mercer_simd::faer::{MatMut, MatRef};
-use mercer_simd::threads;
+use mercer_simd::{multiversion, threads};
 
 use super::Real;
 
@@ -94,6 +94,13 @@ pub(crate) fn scale_rows(mut matrix: DMatrix<f64>, factors: &[f64]) -> DMatrix<f
         column.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
     }
     matrix
+}
+
+/// Adds to each of `sums` the squared length of that row of `matrix`.
+pub(crate) fn add_squares(sums: &mut [f64], matrix: &DMatrix<f64>) {
+    for column in matrix.as_slice().chunks(sums.len().max(1)) {
+        multiversion(|| sums.iter_mut().zip(column).for_each(|(sum, value)| *sum += value * value));
+    }
 }
 
 /// A power of four near `magnitude`. Dividing by it, or by its root, rounds nothing.

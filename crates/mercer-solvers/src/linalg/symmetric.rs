@@ -123,6 +123,12 @@ impl<T: Real> Symmetric<T> {
         }
     }
 
+    pub(crate) fn add_square_of(&mut self, a: MatRef<T>, ctx: &Context) -> Result<()> {
+        spans(a.ncols(), 2048).try_for_each(|(left, depth)| {
+            update(&mut self.panels, a.subcols(left, depth), self.unit.recip(), ctx)
+        })
+    }
+
     /// The matrix times each column of `vectors`.
     pub fn multiply(&self, vectors: &DMatrix<f64>, ctx: &Context) -> Result<DMatrix<f64>> {
         let (size, count) = (self.size, vectors.ncols());
@@ -161,12 +167,6 @@ impl Symmetric {
     pub fn add_square(&mut self, a: &DMatrix<f64>, ctx: &Context) -> Result<()> {
         require::one_per_row("rows in the factor", a.nrows(), self.size)?;
         self.add_square_of(view(a), ctx)
-    }
-
-    pub(crate) fn add_square_of(&mut self, a: MatRef<f64>, ctx: &Context) -> Result<()> {
-        spans(a.ncols(), 2048).try_for_each(|(left, depth)| {
-            update(&mut self.panels, a.subcols(left, depth), self.unit.recip(), ctx)
-        })
     }
 
     pub(crate) fn add(&mut self, other: &Self) {

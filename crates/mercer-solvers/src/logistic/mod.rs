@@ -14,7 +14,7 @@ use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require
 
 use self::space::{AllFunctions, InSpan, Space};
 use crate::landmark::Span;
-use crate::linalg::{Norm, Stop, conjugate_gradients};
+use crate::linalg::{Norm, Operator, Stop, conjugate_gradients};
 use crate::ridge::{Solution, check_weights};
 
 /// A classification problem.
@@ -69,6 +69,7 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         problem.loss(scores) + lambda * point.dot(&space.penalty(point))
     };
     let (mut objective, mut gap, mut steps) = (value(&point, &scores), 1.0, 0);
+    let mut kept: Option<(Vec<f64>, Operator)> = None;
     while gap > tolerance && steps < STEPS {
         ctx.progress("solving", gap.log(tolerance))?;
         steps += 1;
@@ -91,7 +92,13 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         // One preconditioner serves every class, with each row's mean curvature.
         let spreads = all.map(|p| p * (1.0 - p)).column_sum() / (all.ncols() - 1).max(2) as f64;
         let curvatures: Vec<f64> = spreads.iter().zip(weights).map(|(s, w)| s * w).collect();
-        let inverse = space.preconditioner(&curvatures, 2.0 * lambda)?;
+        let inverse = match kept.take().filter(|(earlier, _)| are_alike(earlier, &curvatures)) {
+            Some(same) => &kept.insert(same).1,
+            None => {
+                let inverse = space.preconditioner(&curvatures, 2.0 * lambda)?;
+                &kept.insert((curvatures, inverse)).1
+            }
+        };
         let hessian = |direction: &DMatrix<f64>| {
             let bend = space.sweep(direction, &|first, changes| {
                 for (i, mut change) in (first..).zip(changes.row_iter_mut()) {
@@ -134,6 +141,12 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
     }
     let intercepts = point.row(space.len() - 1).iter().copied().collect();
     Ok(Solution { coefficients: space.coefficients(&point)?, intercepts, report })
+}
+
+/// Whether a preconditioner for the `earlier` curvatures still serves for the `later`.
+fn are_alike(earlier: &[f64], later: &[f64]) -> bool {
+    let change: f64 = earlier.iter().zip(later).map(|(a, b)| (a - b).abs()).sum();
+    change < 0.3 * later.iter().sum::<f64>()
 }
 
 impl Problem<'_> {

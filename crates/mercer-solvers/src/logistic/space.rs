@@ -147,8 +147,10 @@ impl Space for AllFunctions<'_> {
         let (size, rank) = factor.shape();
         let mut matrix = Symmetric::zeros(rank + 1);
         for (first, count) in spans(size, 1024) {
-            let rows = factor.rows(first, count).into_owned().insert_column(rank, self.constant);
             let roots: Vec<f64> = curvatures[first..][..count].iter().map(|c| c.sqrt()).collect();
+            let mut rows = DMatrix::repeat(count, rank + 1, self.constant);
+            let columns = rows.as_mut_slice().chunks_mut(count).zip(factor.as_slice().chunks(size));
+            columns.for_each(|(out, column)| out.copy_from_slice(&column[first..][..count]));
             matrix.add_square_of(view(&scale_rows(rows, &roots)).transpose(), ctx)?;
         }
         let hessian = Hessian::new(matrix, shift, ctx)?;

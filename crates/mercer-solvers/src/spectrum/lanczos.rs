@@ -2,6 +2,7 @@
 
 use mercer_core::{Context, DMatrix, Result};
 use mercer_simd::faer::MatRef;
+use mercer_simd::{add_scaled, dot};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -93,13 +94,19 @@ impl Lanczos {
     fn normalise(&mut self, block: &mut DMatrix<f64>) -> f64 {
         let mut least = f64::INFINITY;
         for j in 0..block.ncols() {
-            let (earlier, mut column) = block.columns_range_pair_mut(0..j, j);
-            earlier.column_iter().for_each(|q| column.axpy(-q.dot(&column), &q, 1.0));
-            least = least.min(column.norm());
-            if column.norm() < 1e-15 {
-                column.apply(|value| *value = self.rng.random_range(-1.0..1.0));
+            let (earlier, rest) = block.as_mut_slice().split_at_mut(j * self.size);
+            let column = &mut rest[..self.size];
+            for q in earlier.chunks(self.size) {
+                let overlap = dot(q, column);
+                add_scaled(column, -overlap, q);
             }
-            column.normalize_mut();
+            let mut length = dot(column, column).sqrt();
+            least = least.min(length);
+            if length < 1e-15 {
+                column.fill_with(|| self.rng.random_range(-1.0..1.0));
+                length = dot(column, column).sqrt();
+            }
+            column.iter_mut().for_each(|value| *value *= length.recip());
         }
         least
     }

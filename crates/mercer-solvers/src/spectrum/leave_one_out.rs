@@ -8,7 +8,7 @@ use mercer_core::{Context, DMatrix, DVector, Gram, Result, require};
 use mercer_simd::threads;
 
 use super::lanczos::{Block, Lanczos};
-use crate::linalg::dense::{add_product, product, scale_rows, view, view_mut};
+use crate::linalg::dense::{add_product, add_squares, product, scale_rows, view, view_mut};
 use crate::linalg::{times, transpose_times};
 use crate::ridge::{Problem, Targets, singular};
 
@@ -81,7 +81,7 @@ fn invert(
             let link = transpose_times(link, &upper, ctx)?;
             add_product(view_mut(&mut y), view(earlier), view(&link), -1.0, ctx)?;
         }
-        y.column_iter().for_each(|y| diagonal.zip_apply(&y, |sum, y| *sum += y * y));
+        add_squares(diagonal.as_mut_slice(), &y);
         solved += times(&y, &transpose_times(&y, vectors, ctx)?, ctx)?;
         last = Some((y, times(below, &upper, ctx)?));
     }

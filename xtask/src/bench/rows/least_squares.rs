@@ -161,5 +161,5 @@ fn classify(run: &mut Run<'_>, data: &Dataset, landmarks: Option<Landmarks>) -> 
 
 fn report(run: &mut Run<'_>, report: &mercer::Report) {
     run.report(report);
-    run.note(format!("{}, {} steps", report.method, report.iterations));
+    run.note(format!("{}, steps: {}", report.method, report.iterations));
 }

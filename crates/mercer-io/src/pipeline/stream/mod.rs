@@ -14,6 +14,7 @@ use mercer_models::{ClassWeights, Landmarks, Nystroem, RidgeAccumulator};
 use self::passes::{Census, Passes};
 use super::evaluate::Tally;
 use super::{Evaluation, Fit, FitOptions, Origin, Pipeline};
+use crate::columns::drop_totals;
 use crate::encode::Totals;
 use crate::kinds::{Model, RIDGE, Settings};
 use crate::{
@@ -77,7 +78,7 @@ fn stream(passes: &Passes<'_>, census: &Census) -> Result<Fit> {
     sampled.sort_unstable();
     sampled.dedup();
     let [sample, candidates] = passes.gather([&sampled, &candidates])?.map(joined);
-    let (schema, pilot) = fit_sample(passes, sample?)?;
+    let (schema, Fit { pipeline: pilot, notes: of_sample, .. }) = fit_sample(passes, sample?)?;
 
     let mut totals = Totals::default();
     let mut notes = each_dataset(passes, &schema, |rows| totals.add(&rows, options.log_target))?;
@@ -101,9 +102,10 @@ fn stream(passes: &Passes<'_>, census: &Census) -> Result<Fit> {
     let model = problem.solve(&sums, &pilot.settings)?;
     let origin = Origin { rows: totals.rows, left_out: Vec::new(), seed: options.seed };
     let pipeline = Pipeline::new(&RIDGE, pilot.settings, preprocessor, model);
-    let pipeline = Pipeline { origin: Some(origin), ..pipeline };
+    let pipeline = Pipeline { origin: Some(origin), validation: pilot.validation, ..pipeline };
+    notes.extend(of_sample);
     notes.push(format!(
-        "streamed the file to stay within --memory; a sample of {} rows settled what was left open",
+        "streamed the file to stay within --memory; a sample of {} rows was used for any tuning and cross-validation",
         sampled.len()
     ));
     let seconds = start.elapsed().as_secs_f64();
@@ -112,12 +114,14 @@ fn stream(passes: &Passes<'_>, census: &Census) -> Result<Fit> {
 }
 
 /// How to read the columns, and a model whose kernel and settings suit the data.
-fn fit_sample(passes: &Passes<'_>, sample: Data) -> Result<(Schema, Pipeline)> {
+fn fit_sample(passes: &Passes<'_>, sample: Data) -> Result<(Schema, Fit)> {
     let mut options = FitOptions { holdout: None, ..passes.options.clone() };
     let goal = options.goal()?;
-    let mut schema = Dataset::new(sample.clone(), &options.columns, goal)?.schema().clone();
+    let dataset = Dataset::new(sample.clone(), &options.columns, goal)?;
+    let mut schema = dataset.schema().clone();
     // Only consecutive rows show that a column counts them.
-    if let Some(top) = passes.file.reader(passes.ctx)?.next().transpose()? {
+    if let Some(mut top) = passes.file.reader(passes.ctx)?.next().transpose()? {
+        drop_totals(&mut top);
         let top = Schema::infer(&top, &options.columns, goal)?;
         let counter = Reading::Dropped(Reason::Identifier);
         for column in &mut schema.columns {
@@ -130,7 +134,10 @@ fn fit_sample(passes: &Passes<'_>, sample: Data) -> Result<(Schema, Pipeline)> {
         }
     }
     let options = options.ridge_for(schema.task);
-    Ok((schema, Pipeline::fit(sample, &options, passes.ctx)?.pipeline))
+    let mut fit = Pipeline::fit(sample, &options, passes.ctx)?;
+    // A later pass tells how the whole file was read.
+    fit.notes.retain(|note| !dataset.notes().contains(note));
+    Ok((schema, fit))
 }
 
 /// Visits the rows to fit to, and gives what the user should know about how they were read.
