@@ -142,12 +142,15 @@ impl<L: Label, B: Basis> KnnClassifier<L, B> {
 fn poll(classes: &[usize], count: usize, neighbours: &[Neighbour]) -> (usize, Vec<f64>) {
     let mut shares = vec![0.0; count];
     neighbours.iter().for_each(|one| shares[classes[one.index]] += one.share);
+    // The shares' own sum, so that a unanimous vote comes to exactly 1.
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
     let top = shares.iter().copied().fold(0.0, f64::max);
     let is_top = |share: f64| share >= top * (1.0 - 1e-12);
     let mut nearest_first = neighbours.iter().map(|one| classes[one.index]);
     let winner = nearest_first.find(|&class| is_top(shares[class])).unwrap_or(0);
     let is_tie = shares.iter().filter(|&&share| is_top(share)).count() > 1;
-    shares[winner] = if is_tie { top.next_up() } else { top.min(1.0) };
+    shares[winner] = if is_tie { top.next_up() } else { top };
     (winner, shares)
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mercer_core::{Certificate, Context, DMatrix, Error, Gram, Report, Result, Term};
 use mercer_gram::{Basis, Data, Domain, Vectors, threads};
+use mercer_solvers::representer::Certified;
 use mercer_solvers::{ConvexLoss, Loss, Minimum, representer};
 
 use super::{Margins, Options, Pairs, Part, merged, risk_setters};
@@ -153,12 +154,13 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
                 recall(&fitted, output, &part, margins).ok_or_else(not_its_data)?;
             let (gram, risk) =
                 (gram.restrict(&part.rows, &part.rows), self.options.risk(&self.loss, &part));
-            let (certificate, found) =
+            let Certified { certificate, scores: found, rounding } =
                 representer::certify(&*gram, &risk, alpha, intercept, context)?;
             // The certificate is of α on these rows, which is the model only if they are its rows.
             let size = found.iter().fold(0.0, |size, f| f.abs().max(size));
             let agrees = |(&row, f): (&usize, &f64)| {
-                (margins.middle + margins.unit * scores[(row, output)] - f).abs() <= 1e-6 * size
+                (margins.middle + margins.unit * scores[(row, output)] - f).abs()
+                    <= 1e-6 * size + 64.0 * rounding
             };
             if !part.rows.iter().zip(&found).all(agrees) {
                 return Err(not_its_data());

@@ -65,6 +65,14 @@ fn a_kernel_weighted_neighbour_counts_as_its_kernel_value() -> Result<()> {
 }
 
 #[test]
+fn a_unanimous_vote_is_exactly_one() -> Result<()> {
+    let x = column(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 99.0]);
+    let model = Knn::new(Linear).neighbours(7).fit_labels(&x, &[0, 0, 0, 0, 0, 0, 0, 1], None)?;
+    assert_eq!(model.probabilities(&[[0.0]])?.as_slice(), [1.0, 0.0]);
+    Ok(())
+}
+
+#[test]
 fn a_tied_vote_goes_to_the_nearer_row_and_a_tied_distance_to_the_earlier() -> Result<()> {
     let (x, query) = (column(&[-1.0, 1.0]), column(&[-0.1, 0.1, 0.0]));
     for [left, right] in [["a", "b"], ["b", "a"]] {

@@ -126,6 +126,19 @@ fn a_certificate_holds_only_for_the_problem_that_was_solved() -> Result<()> {
 }
 
 #[test]
+fn rounding_is_reported_and_is_not_taken_for_other_data() -> Result<()> {
+    // The classes overlap, so α grows as 1/λ and its terms cancel.
+    let (x, y) = (column(&[1.0, 2.0, 3.0, 4.0]), [-1.0, 1.0, -1.0, 1.0]);
+    let at = |lambda| Representer::new(Linear, Loss::Squared).lambda(lambda);
+    let model = at(5e-11).fit(&x, &y)?;
+    assert_near(&model.predict(&x)?, &[-0.6, -0.2, 0.2, 0.6], 1e-3);
+    assert!(model.report().notes[0].contains("rounding"));
+    assert_near(&[at(5e-11).certify(&model, &x, &y, None)?.primal], &[3.2], 1e-3);
+    assert!(at(1e-15).fit(&x, &y).is_err() && at(1e-3).fit(&x, &y)?.report().notes.is_empty());
+    Ok(())
+}
+
+#[test]
 fn random_features_are_recomputed_when_there_is_no_room_to_keep_them() -> Result<()> {
     let ((x, y), query) = (wave(3000, 10), uniform(20, 2, 11));
     let map = RandomFourier::new(SpectralDensity::rbf(2.0)?, 2, 64, 0)?;

@@ -23,8 +23,24 @@ use mercer_core::{Certificate, Context, DMatrix, Gram, Result, require};
 use mercer_simd::{add_scaled, dot};
 
 use crate::linalg::not_semidefinite;
+use crate::ridge::singular;
 use crate::risk::Gap;
 use crate::{Minimum, Risk};
+
+/// The most that rounding may move the scores, as a share of the targets' size. Past it, a small gap
+/// is luck.
+const USABLE: f64 = 1e-3;
+
+/// What [`certify`] finds.
+#[derive(Clone, Debug)]
+pub struct Certified {
+    /// Bounds on the minimum.
+    pub certificate: Certificate,
+    /// f on each row.
+    pub scores: Vec<f64>,
+    /// About how far rounding moves a score.
+    pub rounding: f64,
+}
 
 /// Minimises `risk` for the symmetric, positive semidefinite matrix `gram`, until the duality gap is
 /// within `tolerance` of the objective, as a share of it.
@@ -55,21 +71,29 @@ pub fn solve_from(
     };
     // Kα was built up step by step, and the certificate must not inherit its drift.
     let found = task.function(found.alpha, found.intercept)?;
-    let report = task.gap(&found)?.report(method, steps, tolerance)?;
+    let blur = task.rounding(&found) / task.scale;
+    if blur > USABLE {
+        return Err(singular(risk.lambda));
+    }
+    let mut report = task.gap(&found)?.report(method, steps, tolerance)?;
+    if blur > tolerance.max(Risk::DEFAULT_TOLERANCE) {
+        report.notes.push(format!("the problem is ill-conditioned: rounding moves the scores by {blur:.0e} of the targets' size"));
+    }
     Ok(Minimum { coefficients: found.alpha, intercept: found.intercept, report })
 }
 
-/// How far f = Kα + b is from the minimum of `risk`, with f on each row.
+/// How far f = Kα + b is from the minimum of `risk`.
 pub fn certify(
     gram: &dyn Gram,
     risk: &Risk<'_>,
     alpha: Vec<f64>,
     intercept: f64,
     ctx: &Context,
-) -> Result<(Certificate, Vec<f64>)> {
+) -> Result<Certified> {
     let task = Task::new(gram, risk, Risk::DEFAULT_TOLERANCE, ctx)?;
     let function = task.given(alpha, intercept)?;
-    Ok((task.gap(&function)?.certificate(), function.scores()))
+    let certificate = task.gap(&function)?.certificate();
+    Ok(Certified { certificate, scores: function.scores(), rounding: task.rounding(&function) })
 }
 
 struct Task<'a> {
@@ -125,6 +149,14 @@ impl<'a> Task<'a> {
         let dual = self.risk.feasible(&function.alpha);
         let sq_distance = self.sq_norm_bound(function.alpha.iter().zip(&dual).map(|(a, b)| a - b));
         self.risk.gap(&function.scores(), function.sq_norm(), &dual, sq_distance)
+    }
+
+    /// The rounding errors of a score's terms, which add up as the root of their squares.
+    fn rounding(&self, function: &Function) -> f64 {
+        let sizes = function.alpha.iter().zip(&self.diagonal).map(|(alpha, k)| alpha * k.sqrt());
+        f64::EPSILON
+            * sizes.fold(0.0, f64::hypot)
+            * self.diagonal.iter().copied().fold(0.0, f64::max).sqrt()
     }
 
     /// An upper bound on vᵀKv, by the triangle inequality.
