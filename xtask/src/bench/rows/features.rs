@@ -20,6 +20,7 @@ pub fn rows() -> Vec<Row> {
         fourier("fourier-small", synthetic::regression(500, 8), 0.5, 256),
         fourier("fourier-wide", synthetic::regression(10_000, 500), 0.001, 1024),
         monomials("monomials-housing", public::housing(), 3),
+        monomials("monomials-quintic", public::housing(), 5),
         monomials("monomials-small", synthetic::regression(500, 8), 2),
         monomials("monomials-wide", synthetic::regression(10_000, 60), 2),
         map_or_kernel(4, &[2, 6, 9, 12]),
