@@ -125,7 +125,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         &self.report
     }
 
-    /// The steps that each of the [`class_pairs`] took. A model made from parts has only their sum,
+    /// The steps that each pair of classes took. A model made from parts has only their sum,
     /// in its report.
     pub fn pair_iterations(&self) -> &[u64] {
         &self.pair_iterations
