@@ -29,7 +29,7 @@ mod ring;
 mod signs;
 
 pub use budget::{Budget, Result, Stuck};
-pub use exact::{Exact, Op, Symbol};
+pub use exact::{Exact, Op, Product, Symbol};
 pub use numeric::{Program, Value};
 pub use prove::Prover;
 pub use rational::Rational;

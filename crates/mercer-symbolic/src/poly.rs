@@ -14,16 +14,22 @@ use crate::{Budget, Rational, Result, Stuck};
 pub(crate) const UNIT: i64 = 2_520_000;
 
 /// A product of powers of atoms, in increasing order of atom. Exponents may be negative.
+/// Their sum is kept beside them, since every comparison starts with it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Monomial(pub Vec<(usize, i64)>);
+pub(crate) struct Monomial(pub Vec<(usize, i64)>, i64);
 
 /// A sum of monomials with coefficients that are not zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Poly(pub BTreeMap<Monomial, Rational>);
 
 impl Monomial {
+    fn new(powers: Vec<(usize, i64)>) -> Self {
+        let degree = powers.iter().map(|power| power.1).sum();
+        Self(powers, degree)
+    }
+
     pub fn power(atom: usize, exponent: i64) -> Self {
-        Self(if exponent == 0 { Vec::new() } else { vec![(atom, exponent)] })
+        Self::new(if exponent == 0 { Vec::new() } else { vec![(atom, exponent)] })
     }
 
     pub fn exponent(&self, atom: usize) -> i64 {
@@ -31,13 +37,15 @@ impl Monomial {
     }
 
     pub fn degree(&self) -> i64 {
-        self.0.iter().map(|power| power.1).sum()
+        self.1
     }
 
     /// Combines the two exponents of each atom.
     pub fn merge(&self, other: &Self, rule: impl Fn(i64, i64) -> i64) -> Self {
         let merged = self.pairs(other).map(|(atom, a, b)| (atom, rule(a, b)));
-        Self(merged.filter(|power| power.1 != 0).collect())
+        let mut powers = Vec::with_capacity(self.0.len() + other.0.len());
+        powers.extend(merged.filter(|power| power.1 != 0));
+        Self::new(powers)
     }
 
     pub fn times(&self, other: &Self) -> Self {
@@ -56,16 +64,22 @@ impl Monomial {
     /// The powers that `keep` accepts, and the rest.
     pub fn partition(&self, keep: impl Fn(usize) -> bool) -> (Self, Self) {
         let (kept, rest) = self.0.iter().partition(|power| keep(power.0));
-        (Self(kept), Self(rest))
+        (Self::new(kept), Self::new(rest))
     }
 
     fn pairs<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (usize, i64, i64)> {
-        let (mut left, mut right) = (self.0.iter().peekable(), other.0.iter().peekable());
+        let (mut left, mut right) = (&self.0[..], &other.0[..]);
         std::iter::from_fn(move || {
-            let atom = left.peek().into_iter().chain(right.peek()).map(|power| power.0).min()?;
-            let [a, b] = [&mut left, &mut right]
-                .map(|side| side.next_if(|power| power.0 == atom).map_or(0, |power| power.1));
-            Some((atom, a, b))
+            let next = |side: &[(usize, i64)]| side.first().map_or(usize::MAX, |power| power.0);
+            let atom = next(left).min(next(right));
+            let take = |side: &mut &[(usize, i64)]| match side.split_first() {
+                Some((&(first, exponent), rest)) if first == atom => {
+                    *side = rest;
+                    exponent
+                }
+                _ => 0,
+            };
+            (atom != usize::MAX).then(|| (atom, take(&mut left), take(&mut right)))
         })
     }
 }

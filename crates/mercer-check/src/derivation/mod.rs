@@ -1,5 +1,6 @@
 //! Judging a derivation, step by step.
 
+mod coordinates;
 mod reading;
 mod report;
 mod search;
@@ -20,7 +21,7 @@ use crate::Verdict;
 use crate::meaning::{Definition, Definitions, Meaning, Sizes, Stop};
 
 /// The sizes tried for a witness, smallest first.
-const INSTANCES: [&[usize]; 8] = [&[1], &[2], &[3], &[1, 2], &[2, 1, 3], &[4], &[6], &[12]];
+const INSTANCES: [&[usize]; 9] = [&[1], &[2], &[3], &[1, 2], &[2, 1, 3], &[4], &[5], &[12], &[24]];
 
 /// The most bytes that a derivation may have.
 pub const MAX_BYTES: usize = 1 << 20;
@@ -105,6 +106,7 @@ fn judge(text: Text<'_>) -> Vec<Step> {
     let judge = Judge {
         text,
         declared: Reading::new(text, Sizes::Declared),
+        contracted: OnceCell::new(),
         widened: OnceCell::new(),
         instances: Default::default(),
     };
@@ -116,6 +118,7 @@ fn judge(text: Text<'_>) -> Vec<Step> {
 struct Judge<'a> {
     text: Text<'a>,
     declared: Result<Reading, Stop>,
+    contracted: OnceCell<Option<Reading>>,
     widened: OnceCell<Option<Reading>>,
     instances: [OnceCell<Option<Reading>>; INSTANCES.len()],
 }
@@ -124,6 +127,9 @@ impl Judge<'_> {
     fn step(&self, position: usize) -> Verdict<String, Witness> {
         if let Some(witness) = self.refute(position, Effort::Glance) {
             return Verdict::Refuted(witness);
+        }
+        if let Some(scope) = self.prove_contracted(position) {
+            return Verdict::Proved(scope);
         }
         let proof = match &self.declared {
             Ok(reading) => prove(reading, position),
@@ -136,6 +142,13 @@ impl Judge<'_> {
                 .refute(position, Effort::Full)
                 .map_or(Verdict::Unknown(reason), Verdict::Refuted),
         }
+    }
+
+    fn prove_contracted(&self, position: usize) -> Option<String> {
+        self.declared.as_ref().ok().filter(|declared| declared.has_open_sums)?;
+        let reading =
+            self.contracted.get_or_init(|| Reading::new(self.text, Sizes::Contracted).ok());
+        prove(reading.as_ref()?, position).ok()
     }
 
     fn prove_widened(&self, position: usize) -> Option<String> {
@@ -208,6 +221,11 @@ fn prove(reading: &Reading, position: usize) -> Result<String, Stuck> {
             .map(|gap| tidy(gap, &budget))
             .for_each(|need| needs.extend((!needs.contains(&need)).then_some(need)));
         let needs = needs.join(" and ");
+        if within_domain.is_contradictory()? {
+            return Err(Stuck(format!(
+                "a side has no value, or is a series that is not known to converge: it needs {needs}"
+            )));
+        }
         if !(step.is_equation
             && have_one_domain(&prover, &step.defined)?
             && reading.is_ever_defined(position))

@@ -7,7 +7,7 @@ use mercer_formula::syntax::{Chain, Declared, Expr, Kind, Link, Relation};
 use mercer_symbolic::{Budget, Condition, Exact, Op, Prover, Signs, Symbol};
 use num_traits::{One, Zero};
 
-use super::{Effort, Search};
+use super::{Effort, Search, coordinates};
 use crate::meaning::tensor::{ONE, Size, Tensor};
 use crate::meaning::{Definition, Definitions, Meaning, Result, Sizes};
 
@@ -29,6 +29,9 @@ pub(super) struct Reading {
     pub sizes: Vec<Rc<str>>,
     /// The value of each named size, in an instance.
     pub size_values: Vec<(String, Exact)>,
+    pub has_open_sums: bool,
+    /// The last entry that the claim picks from a vector of open size.
+    last_entry: usize,
 }
 
 /// Two sides and a relation between them.
@@ -78,7 +81,7 @@ impl Reading {
             Ok(each.collect::<Result<Vec<_>>>()?.concat())
         };
         hypotheses.extend(assumed(&given)?);
-        let steps = claimed
+        let mut steps = claimed
             .iter()
             .map(|(sides, signs)| compare(&meaning, sides, *signs))
             .collect::<Result<Vec<_>>>()?;
@@ -94,6 +97,17 @@ impl Reading {
             );
         }
 
+        if let [size] = &meaning.sizes.borrow()[..] {
+            for step in steps.iter_mut().filter(|step| step.sides[0].scalar().is_some()) {
+                let goal = step.ways[0].first().filter(|goal| goal.signs != -goal.signs);
+                let termwise =
+                    goal.and_then(|goal| coordinates::termwise(goal, &Exact::real(size)));
+                step.ways.extend(termwise.map(|goal| vec![goal]));
+            }
+        }
+        let ones = meaning.words.lengths_of_ones().into_iter();
+        hypotheses.extend(ones.map(|value| Condition { value, signs: Signs::ZERO }));
+
         let unknowns = meaning.unknowns.borrow();
         let mut symbols: BTreeSet<Symbol> =
             unknowns[..used].iter().flat_map(|(_, value)| value.whole().symbols()).collect();
@@ -105,7 +119,13 @@ impl Reading {
                 .flat_map(Exact::symbols),
         );
         let mut all = connected(assumed(&bounds)?, &mut symbols);
+        all.extend(coordinates::of_entries(&symbols, &hypotheses, &meaning.words));
         all.extend(hypotheses);
+        let open_entry = |symbol: &Symbol| match symbol {
+            Symbol::Entry(_, k) if !meaning.words.behind(symbol).is_empty() => *k,
+            _ => 1,
+        };
+        let last_entry = symbols.iter().map(open_entry).max().unwrap_or(1);
         let size = |name: &Rc<str>| Size::Open(name.clone()).value();
         let counted = sizes.iter().filter(|name| symbols.contains(&Symbol::Real((*name).clone())));
         all.extend(counted.map(|name| Condition {
@@ -131,7 +151,16 @@ impl Reading {
         };
         drop(unknowns);
         let size_values = sizes.iter().filter_map(value_of).collect();
-        Ok(Self { hypotheses: all, steps, unknowns: involved, sizes, size_values })
+        let has_open_sums = meaning.has_open_sums.get();
+        Ok(Self {
+            hypotheses: all,
+            steps,
+            unknowns: involved,
+            sizes,
+            size_values,
+            has_open_sums,
+            last_entry,
+        })
     }
 
     /// Left minus right in normal form, if that is short.
@@ -159,7 +188,10 @@ impl Reading {
         let parts = || step.defined.iter().flat_map(Exact::parts);
         let mut scope = Vec::new();
         if !self.sizes.is_empty() {
-            scope.push("in every dimension".into());
+            scope.push(match self.last_entry {
+                1 => "in every dimension".into(),
+                last => format!("in every dimension that has entry {last}"),
+            });
         }
         if parts().any(|part| matches!(part.op(), Op::Apply(_, partials) if !partials.is_empty())) {
             scope.push("for smooth functions".into());

@@ -94,7 +94,7 @@ impl Search {
             }
             let (shortfall, margin) =
                 self.margins(&point.iter().map(rational::to_f64).collect::<Vec<_>>());
-            let is_blind = !(margin < -1e-9);
+            let is_blind = !(margin < -1e-12);
             if shortfall > 1e-9 || (is_blind && (blind == 0 || (margin.abs() > 1e-6 && trial > 4)))
             {
                 continue;

@@ -26,7 +26,7 @@ use crate::meaning::pair::{ExactLeaves, ExactPair};
 use crate::meaning::tensor::Size;
 use crate::meaning::words::Words;
 
-/// Up to this dimension, a kernel that fails in general is tried coordinate by coordinate.
+/// Up to this dimension, a kernel that fails in general is tried with its coordinates written out.
 const MAX_WRITTEN_OUT: usize = 12;
 
 /// Whether a function is a kernel: symmetric, with every Gram matrix positive semidefinite.
@@ -153,12 +153,10 @@ impl<'a> Subject<'a> {
 
     pub fn judge(&self, inputs: Inputs) -> Result<KernelVerdict> {
         let inputs = self.narrowed(inputs)?;
-        let fixed = inputs.dimension.filter(|&d| d <= MAX_WRITTEN_OUT || !self.widths.is_empty());
-        let sizes =
-            self.widths.is_empty().then(Size::any).into_iter().chain(fixed.map(Size::Fixed));
+        let general = self.widths.is_empty().then_some(None);
         let mut reasons = Vec::new();
-        for size in sizes {
-            match self.prove(&size, inputs.non_negative) {
+        for dimension in general.into_iter().chain(inputs.dimension.map(Some)) {
+            match self.prove(dimension, inputs.non_negative) {
                 Ok(proof) => return Ok(Verdict::Proved(proof)),
                 Err(Stuck(reason)) => reasons.push(reason),
             }
@@ -167,15 +165,17 @@ impl<'a> Subject<'a> {
         Ok(search::refute(self, inputs).map_or_else(unknown, Verdict::Refuted))
     }
 
-    fn prove(&self, size: &Size, non_negative: bool) -> std::result::Result<KernelProof, Stuck> {
+    fn prove(&self, dimension: Option<usize>, non_negative: bool) -> Result<KernelProof, Stuck> {
+        let written_out = dimension.filter(|&d| d <= MAX_WRITTEN_OUT || !self.widths.is_empty());
+        let size = written_out.map_or_else(Size::any, Size::Fixed);
         let budget = Budget::new(600_000 + 1000 * size.cells().min(10_000));
-        let kernel = self.in_size(size, &budget);
+        let kernel = self.in_size(&size, &budget);
         let mut facts = Vec::new();
         for symbol in shape::with_mirrors(kernel.symbols()) {
             match symbol {
                 Symbol::Real(_) => facts.push(Condition {
-                    value: Exact::from(symbol) - 1.into(),
-                    signs: Signs::NON_NEGATIVE,
+                    value: Exact::from(symbol) - (dimension.unwrap_or(1) as i64).into(),
+                    signs: if dimension.is_some() { Signs::ZERO } else { Signs::NON_NEGATIVE },
                 }),
                 _ if non_negative => {
                     facts.push(Condition { value: symbol.into(), signs: Signs::NON_NEGATIVE })
@@ -183,7 +183,6 @@ impl<'a> Subject<'a> {
                 _ => {}
             }
         }
-        let dimension = (!size.is_open()).then(|| size.cells());
         let rules = Rules::new(&facts, dimension, &budget)?.prove(&kernel)?;
         let dimensions = match (dimension, self.picked.last()) {
             (Some(dimension), _) => format!("in dimension {dimension}"),

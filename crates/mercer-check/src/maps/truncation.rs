@@ -6,14 +6,14 @@
 
 use mercer_core::Scalar;
 use mercer_symbolic::{
-    Budget, Condition, Exact, Program, Prover, Rational, Result, Ring, Signs, Stuck, Symbol, Value,
-    rational,
+    Budget, Condition, Exact, Op, Program, Prover, Rational, Result, Ring, Signs, Stuck, Symbol,
+    Value, rational,
 };
 use num_traits::{One, Zero};
 
 use crate::kernel::Subject;
 use crate::kernel::rules::Rules;
-use crate::kernel::shape::{DIAGONAL, SWAPPED, on};
+use crate::kernel::shape::{DIAGONAL, SWAPPED, Sides, on, sides};
 use crate::meaning::pair::ExactPair;
 use crate::meaning::tensor::Size;
 use crate::meaning::words::Words;
@@ -43,6 +43,19 @@ impl Series {
             subject
                 .on(&ExactPair::unknown(size, &Words::default(), budget)
                     .with_dial(dial.clone().into()));
+        // An exponential may spell its x·z out in coordinates.
+        let mut ring = Ring::new(budget);
+        let kernel = kernel.replace(|part| {
+            (*part.op() == Op::Exp && sides(part) == Sides::Both).then_some(())?;
+            let exponent = Some(&part.operands()[0]).filter(|it| !it.symbols().contains(&dial))?;
+            exponent.domain().ok().filter(Vec::is_empty)?;
+            let terms = ring.expand(exponent).ok().filter(|it| it.divisors.is_empty())?.terms;
+            let dialled = |(c, factors): (Rational, Vec<Exact>)| {
+                let term = factors.into_iter().fold(Exact::from(c), |a, b| a * b);
+                if sides(&term) == Sides::Both { term * dial.clone().into() } else { term }
+            };
+            Some(terms.into_iter().map(dialled).sum::<Exact>().exp())
+        });
         Self { kernel, dial, budget: budget.clone() }
     }
 
@@ -86,7 +99,6 @@ impl Series {
     /// Whether t passes through anything but arithmetic, exponentials, logarithms, waves and
     /// powers whose derivatives rule out a base of zero.
     fn has_kinks(&self) -> bool {
-        use mercer_symbolic::Op;
         self.kernel.parts().iter().any(|part| {
             let is_kink = match part.op() {
                 Op::Abs | Op::Min | Op::Max => true,

@@ -1,14 +1,12 @@
-//! Functions, `let`s with parameters, sums and products.
+//! Functions, and `let`s with parameters.
 
-use mercer_core::{Fold, Pair, Scalar};
-use mercer_formula::syntax::{
-    Argument, Declared, Expr, Kind, Operator, binary_function, unary_function,
-};
-use mercer_symbolic::{Exact, Symbol};
+use mercer_core::{Pair, Scalar};
+use mercer_formula::syntax::{Argument, Declared, Expr, binary_function, unary_function};
+use mercer_symbolic::Exact;
 use num_traits::{One, Zero};
 
 use super::pair::{ExactPair, folded};
-use super::tensor::{ONE, Size, Tensor, cost};
+use super::tensor::{ONE, Size, Tensor};
 use super::{Bound, Definition, Local, Meaning, Result, Scope, Sizes};
 
 /// The most parameters that a `let` may have.
@@ -164,94 +162,5 @@ impl Meaning<'_> {
         };
         let shapes: Vec<_> = arguments.iter().map(|argument| &argument.shape).collect();
         Exact::apply(&format!("{name}:{shapes:?}"), arguments.iter().flat_map(entries).collect())
-    }
-
-    fn fold(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
-        let (fold, (index, [first, last], [term])) = match name {
-            "subsets" => {
-                let (index, range, [size, term]) = call.ranged()?;
-                let whole = self.scalar(size, scope)?.whole().and_then(|n| u16::try_from(n).ok());
-                let size =
-                    whole.ok_or_else(|| size.span.error("expected a size from 0 to 65535"))?;
-                (Fold::Subsets(size.into()), (index, range, [term]))
-            }
-            _ => (if name == "sum" { Fold::Sum } else { Fold::Product }, call.ranged()?),
-        };
-        let term_at = |value: Bound| -> Result<Tensor> {
-            let value = self.value(term, Some(&Local { name: index, value, outer: scope }))?;
-            if fold != Fold::Sum && value.scalar().is_none() {
-                return Err(term
-                    .span
-                    .error(format!("expected a scalar, but this is {value}"))
-                    .into());
-            }
-            Ok(value)
-        };
-        let is_infinite = matches!(&last.kind, Kind::Name(name) if name == "inf");
-        let start = self.bound(first, scope)?;
-        let end = if is_infinite { Exact::pi() } else { self.bound(last, scope)? };
-        if let Some((start, end)) = start.whole().zip(end.whole()) {
-            return self.unrolled(
-                fold,
-                (start..=end).map(|i| term_at(Bound::Value(Exact::from(i).into()))),
-                term,
-            );
-        }
-        if let Some(size) = self.as_size(&end).filter(Size::is_open) {
-            let term = term_at(Bound::Running(size.clone()))?;
-            return Ok(match term.scalar().filter(|_| start.whole() == Some(1)) {
-                Some(term) => folded(term, Some(fold), &size).into(),
-                None => Tensor::beyond(
-                    term.shape,
-                    "a sum over an open size must start at 1 and have scalar terms",
-                ),
-            });
-        }
-        let index = Symbol::Real(self.fresh_name(index));
-        let term = term_at(Bound::Value(Exact::from(index.clone()).into()))?;
-        self.budget.spend(term.whole().parts().len().saturating_mul(200 * term.cells.len()))?;
-        Ok(match start.whole().filter(|_| is_infinite && fold == Fold::Sum) {
-            Some(start) => term.map(|coefficient| coefficient.series(&index, start)),
-            None => Tensor::beyond(
-                term.shape,
-                &format!("the range of `{name}` is not from one whole number to another"),
-            ),
-        })
-    }
-
-    fn bound(&self, expr: &Expr, scope: Scope<'_>) -> Result<Exact> {
-        match self.scalar(expr, scope)? {
-            value if value.number().is_some_and(|n| !n.is_integer()) => {
-                Err(expr.span.error("expected a whole number").into())
-            }
-            value => Ok(value),
-        }
-    }
-
-    fn unrolled(
-        &self,
-        fold: Fold,
-        terms: impl Iterator<Item = Result<Tensor>>,
-        at: &Expr,
-    ) -> Result<Tensor> {
-        if let Fold::Subsets(size) = fold {
-            let terms: Vec<Exact> = terms.map(|term| Ok(term?.whole())).collect::<Result<_>>()?;
-            self.budget
-                .spend(terms.iter().map(|term| 4 * cost(term) * size.min(terms.len())).sum())?;
-            return Ok(fold.apply(terms.into_iter()).into());
-        }
-        let mut total = None;
-        for term in terms {
-            total = Some(match total {
-                Some(total) => self.operate(
-                    total,
-                    if fold == Fold::Sum { Operator::Add } else { Operator::Mul },
-                    term?,
-                    at,
-                )?,
-                None => term?,
-            });
-        }
-        Ok(total.unwrap_or_else(|| fold.apply::<Exact>(std::iter::empty()).into()))
     }
 }

@@ -89,19 +89,40 @@ impl Meaning<'_> {
                     .map(|letter| self.open_gradient(&function, letter));
                 Tensor { shape, cells: cells.collect::<Result<_>>()? }
             }
-            _ => Tensor::beyond(
-                shape,
-                "in an open size, `grad` takes a scalar function of a whole vector",
-            ),
+            (None, None)
+                if unknown.is_column()
+                    && let Some([letter]) = unknown.cells[0].keys().next().map(Vec::as_slice) =>
+            {
+                let rows = function.cells.iter().map(|cell| self.open_jacobian(cell, letter));
+                Tensor { shape, cells: rows.collect::<Result<_>>()? }
+            }
+            _ => Tensor::beyond(shape, "in an open size, `grad` takes a whole vector to vary"),
         })
+    }
+
+    /// The product rule on each term: c·M·w has the Jacobian c·M + M·w·∇c'.
+    fn open_jacobian(&self, column: &Combination, unknown: &Letter) -> Result<Combination> {
+        let mut jacobian = Combination::new();
+        for (word, c) in column {
+            if let Some((_, matrices)) = word.split_last().filter(|(last, _)| *last == unknown) {
+                add_term(&mut jacobian, matrices.to_vec(), c.clone());
+            }
+            for (direction, slope) in self.open_gradient(c, unknown)? {
+                let outer = [word.clone(), self.words.transposed(&direction)].concat();
+                add_term(&mut jacobian, outer, slope);
+            }
+        }
+        Ok(jacobian)
     }
 
     /// The chain rule through each dot product: the gradient of a·(M·w) in w is M'·a.
     fn open_gradient(&self, function: &Exact, unknown: &Letter) -> Result<Combination> {
-        let mut gradient = Combination::from([(
-            vec![unknown.clone()],
-            Exact::zero().provided(function.clone(), Signs::ANY),
-        )]);
+        let opaque = || Exact::beyond("in an open size, `grad` sees through dot products only");
+        let start = match self.words.is_packed(unknown) {
+            true => opaque(),
+            false => Exact::zero().provided(function.clone(), Signs::ANY),
+        };
+        let mut gradient = Combination::from([(vec![unknown.clone()], start)]);
         for symbol in function.symbols() {
             let columns = self.words.behind(&symbol);
             for (at, column) in columns.iter().enumerate() {
@@ -115,10 +136,7 @@ impl Meaning<'_> {
                         [self.words.transposed(matrices), other.clone()].concat(),
                         function.derivative(&symbol),
                     ),
-                    None => (
-                        vec![unknown.clone()],
-                        Exact::beyond("in an open size, `grad` sees through dot products only"),
-                    ),
+                    None => (vec![unknown.clone()], opaque()),
                 };
                 add_term(&mut gradient, word, slope);
             }

@@ -42,6 +42,14 @@ impl Meaning<'_> {
         let matrix = square(self.value(argument, scope)?, argument)?;
         Ok(match name {
             "inverse" => self.inverse(&matrix)?,
+            "trace" if !matrix.is_fixed() => {
+                let mut sum = Exact::from(0);
+                for (word, c) in &matrix.cells[0] {
+                    self.budget.spend(word.len().saturating_pow(2))?;
+                    sum = sum + c.clone() * self.words.trace(word, &matrix.shape[0]);
+                }
+                sum.into()
+            }
             _ if !matrix.is_fixed() => {
                 Exact::beyond(&format!("`{name}` needs a matrix of fixed size")).into()
             }
@@ -51,12 +59,15 @@ impl Meaning<'_> {
     }
 
     /// Row `at` of `matrix`, as a vector.
-    fn row(&self, matrix: &Tensor, at: &Expr, scope: Scope<'_>) -> Result<Tensor> {
+    pub(super) fn row(&self, matrix: &Tensor, at: &Expr, scope: Scope<'_>) -> Result<Tensor> {
         let ([rows, columns], index) = (&matrix.shape, self.scalar(at, scope)?);
+        if let Some(unit) = self.unit(at, rows, scope)? {
+            return Ok(matrix.transposed(&self.words).times(&unit, &self.words, &self.budget)?);
+        }
         if rows.is_open() {
             return Ok(Tensor::beyond(
                 [columns.clone(), ONE],
-                "`row` needs a fixed number of rows",
+                "`row` picks from an open size only with the index of a sum over all of it",
             ));
         }
         let position = index.whole().and_then(|i| usize::try_from(i).ok()?.checked_sub(1));

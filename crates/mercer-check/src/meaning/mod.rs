@@ -8,6 +8,8 @@ mod gradient;
 pub mod library;
 mod linear;
 pub(crate) mod pair;
+mod running;
+mod sums;
 pub(crate) mod tensor;
 pub(crate) mod words;
 
@@ -20,11 +22,15 @@ use mercer_formula::SourceError;
 use mercer_formula::syntax::{Declared, Expr, Kind, Operator};
 use mercer_symbolic::{Budget, Exact, Stuck};
 
+use self::running::Running;
 use self::tensor::{ONE, Size, Tensor, cost};
 use self::words::Words;
 
 /// How deeply expressions may nest, counting those that `let` names stand for.
 const MAX_DEPTH: usize = 300;
+
+/// The digits that set a fresh name apart. No text can hold them.
+const SUBSCRIPTS: [char; 10] = ['₀', '₁', '₂', '₃', '₄', '₅', '₆', '₇', '₈', '₉'];
 
 pub(crate) type Result<T> = std::result::Result<T, Stop>;
 
@@ -51,6 +57,8 @@ pub(crate) type Definitions<'a> = HashMap<&'a str, Definition<'a>>;
 pub(crate) enum Sizes {
     /// As they are declared.
     Declared,
+    /// The same, but with sums over open sizes turned into matrix products wherever they can be.
+    Contracted,
     /// With the fixed ones open too. What holds in every size holds in those, and is often shorter.
     Widened,
     /// With a number for each open size, in the order in which they are met. The last one repeats.
@@ -66,6 +74,8 @@ pub(crate) struct Meaning<'a> {
     pub sizes: RefCell<Vec<Rc<str>>>,
     /// The declared names met so far, with their values. A function has its coefficients.
     pub unknowns: RefCell<Vec<(&'a str, Tensor)>>,
+    /// Whether a sum over an open size has been met.
+    pub has_open_sums: Cell<bool>,
     values: RefCell<HashMap<&'a str, Tensor>>,
     depth: Cell<usize>,
     fresh: Cell<usize>,
@@ -82,7 +92,7 @@ pub(crate) struct Local<'a> {
 enum Bound {
     Value(Tensor),
     /// An index that runs over all of an open size.
-    Running(Size),
+    Running(Running),
 }
 
 pub(crate) type Scope<'a> = Option<&'a Local<'a>>;
@@ -93,9 +103,10 @@ impl<'a> Meaning<'a> {
             definitions,
             mode,
             words: Words::default(),
-            budget: Budget::new(1_500_000),
+            budget: Budget::new(800_000),
             sizes: RefCell::default(),
             unknowns: RefCell::default(),
+            has_open_sums: Cell::new(false),
             values: RefCell::default(),
             depth: Cell::new(0),
             fresh: Cell::new(0),
@@ -169,9 +180,7 @@ impl<'a> Meaning<'a> {
     fn name(&self, expr: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
         match local(scope, name) {
             Some(Bound::Value(value)) => return Ok(value.clone()),
-            Some(Bound::Running(_)) => {
-                return Ok(Exact::beyond("an index over an open size is used as a number").into());
-            }
+            Some(Bound::Running(index)) => return Ok(Exact::real(&index.name).into()),
             None => {}
         }
         let Some((&name, definition)) = self.definitions.get_key_value(name) else {
@@ -290,23 +299,14 @@ impl<'a> Meaning<'a> {
     }
 
     fn index(&self, expr: &Expr, base: &Tensor, at: &[Expr], scope: Scope<'_>) -> Result<Exact> {
-        // From 1, or `None` for an index that runs over the whole side.
+        // From 1, or `None` for a place in an open size that is not a number.
         let position = |at: &Expr, size: &Size| -> Result<Option<usize>> {
-            if let Kind::Name(name) = &at.kind
-                && let Some(Bound::Running(range)) = local(scope, name)
-            {
-                let fault = || {
-                    at.span
-                        .error(format!("this index runs to {range}, but that side has size {size}"))
-                };
-                return Ok((range == size).then_some(None).ok_or_else(fault)?);
-            }
             let index = self.scalar(at, scope)?;
             match index.whole() {
                 Some(k @ 1..) if size.is_open() || k as usize <= size.cells() => {
                     Ok(Some(k as usize))
                 }
-                None if size.is_open() && index.number().is_none() => Ok(Some(0)),
+                None if size.is_open() && index.number().is_none() => Ok(None),
                 _ => Err(at
                     .span
                     .error(format!(
@@ -320,12 +320,27 @@ impl<'a> Meaning<'a> {
                 "`{expr}` picks from an open size in a way that is not understood"
             ))
         };
+        let is_running = |at: &Expr, side: usize| {
+            self.unit(at, &base.shape[side], scope).map(|unit| unit.is_some())
+        };
         match at {
             [k] if base.shape.contains(&ONE) => {
                 let column = if base.is_column() { base } else { &base.transposed(&self.words) };
+                if let Some(unit) = self.unit(k, &column.shape[0], scope)? {
+                    return Ok(unit.dot(column, &self.words, &self.budget)?);
+                }
                 let k = position(k, &column.shape[0])?;
-                Ok(if k == Some(0) { unreached() } else { column.coordinate(k, &self.words) })
+                Ok(k.map_or_else(unreached, |k| column.coordinate(Some(k), &self.words)))
             }
+            [i, _] if is_running(i, 0)? => {
+                self.index(expr, &self.row(base, i, scope)?, &at[1..], scope)
+            }
+            [_, j] if is_running(j, 1)? => self.index(
+                expr,
+                &self.row(&base.transposed(&self.words), j, scope)?,
+                &at[..1],
+                scope,
+            ),
             [i, j] => Ok(match (position(i, &base.shape[0])?, position(j, &base.shape[1])?) {
                 (Some(i), Some(j)) if base.is_fixed() => {
                     base.cells[(i - 1) * base.shape[1].cells() + j - 1].values().cloned().sum()
@@ -364,7 +379,7 @@ impl<'a> Meaning<'a> {
     fn fresh_name(&self, hint: &str) -> Rc<str> {
         self.fresh.update(|count| count + 1);
         let marks = self.fresh.get().to_string();
-        let subscript = |digit: char| char::from_u32('₀' as u32 + digit.to_digit(10)?);
+        let subscript = |digit: char| SUBSCRIPTS.get(digit.to_digit(10)? as usize);
         format!("{hint}{}", marks.chars().filter_map(subscript).collect::<String>()).into()
     }
 }

@@ -10,6 +10,8 @@ use std::rc::Rc;
 use mercer_symbolic::{Budget, Exact, Result, Stuck, Symbol};
 use num_traits::{One, Zero};
 
+use super::tensor::Size;
+
 /// How many times one product may be rewritten in a row.
 const MAX_REWRITES: usize = 40;
 
@@ -32,6 +34,8 @@ pub(crate) type Combination = BTreeMap<Word, Exact>;
 #[derive(Default)]
 pub(crate) struct Words {
     named: RefCell<HashMap<Rc<str>, Word>>,
+    /// The letters that stand for entrywise products, and their factors.
+    products: RefCell<BTreeMap<Rc<str>, (Vec<Word>, Size)>>,
     symmetric: BTreeSet<Rc<str>>,
     rules: Vec<(Word, Combination)>,
 }
@@ -87,6 +91,56 @@ impl Words {
                 number * Symbol::dot(&self.name(&self.transposed(left)), &self.name(right)).into();
         }
         (number, word)
+    }
+
+    /// The entrywise product of `columns` of this size. Of none, it is a column of ones.
+    pub fn entrywise(&self, mut columns: Vec<Word>, size: &Size) -> Word {
+        columns.sort();
+        let names: Vec<_> = columns.iter().map(|column| self.name(column)).collect();
+        let name: Rc<str> = match &columns[..] {
+            [] => format!("ones({})", size.value()).into(),
+            [only] => return only.clone(),
+            _ => format!("({})", names.join("∘")).into(),
+        };
+        self.products.borrow_mut().insert(name.clone(), (columns, size.clone()));
+        vec![Letter { name, is_transposed: false, is_open: [true, false] }]
+    }
+
+    /// `columns`, with each entrywise product replaced by its factors.
+    pub fn unpacked(&self, columns: Vec<Word>) -> Vec<Word> {
+        let products = self.products.borrow();
+        let factors = |column: Word| match &column[..] {
+            [letter] if let Some((factors, _)) = products.get(&letter.name) => factors.clone(),
+            _ => vec![column],
+        };
+        columns.into_iter().flat_map(factors).collect()
+    }
+
+    /// Whether an entrywise product hides `letter`.
+    pub fn is_packed(&self, letter: &Letter) -> bool {
+        let products = self.products.borrow();
+        products.values().flat_map(|it| it.0.iter().flatten()).any(|each| each.name == letter.name)
+    }
+
+    /// For each column of ones, its squared length less its size, which is zero.
+    pub fn lengths_of_ones(&self) -> Vec<Exact> {
+        let products = self.products.borrow();
+        let ones = products.iter().filter(|(_, (factors, _))| factors.is_empty());
+        ones.map(|(name, (_, size))| Exact::from(Symbol::dot(name, name)) - size.value()).collect()
+    }
+
+    /// The trace of a square `word` of this size. Neither rotating nor transposing changes it.
+    pub fn trace(&self, word: &[Letter], size: &Size) -> Exact {
+        let rotated = |word: &[Letter], at: usize| [&word[at..], &word[..at]].concat();
+        if let Some(row) = word.iter().position(|letter| !letter.is_open[0]) {
+            return self.close(rotated(word, row)).0;
+        }
+        let mirrored = self.transposed(word);
+        let forms = (0..word.len()).flat_map(|at| [rotated(word, at), rotated(&mirrored, at)]);
+        forms.min().map_or_else(
+            || size.value(),
+            |word| Exact::real(&format!("trace({})", self.name(&word))),
+        )
     }
 
     /// Learns that `zero` is zero, as a rule that removes one of its words.

@@ -1,5 +1,6 @@
 //! The scalar whose value is an expression.
 
+mod collect;
 mod derivative;
 mod print;
 mod series;
@@ -14,6 +15,7 @@ use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, Zero};
 
+pub use self::collect::Product;
 use crate::rational::{self, MAX_BITS, ratio};
 use crate::{Rational, Signs};
 

@@ -1,4 +1,4 @@
-//! Closed forms of infinite series.
+//! Closed forms of infinite series, and of finite sums of any length.
 //!
 //! The term is split into pieces c·nᵏ·rⁿ/D(n), where D is 1 (geometric), n + s (logarithm),
 //! (n + s)! (exponential) or (2n + s)! (sine, cosine and their hyperbolic kin).
@@ -43,6 +43,31 @@ impl Exact {
     /// converge.
     #[must_use]
     pub fn series(&self, index: &Symbol, start: i64) -> Self {
+        let closed =
+            || self.pieces(index)?.iter().map(|piece| piece.sum(start)).sum::<Option<Self>>();
+        let Some(sum) = (start.abs() <= MAX_SHIFT).then(closed).flatten() else {
+            return Self::beyond(&format!(
+                "the series of `{self}` is not exponential, geometric, logarithmic or trigonometric"
+            ));
+        };
+        // Rearranging the term must not hide a pole in it.
+        (start..start + 2).fold(sum, |sum, n| sum.provided(self.at(index, &n.into()), Signs::ANY))
+    }
+
+    /// The sum of this term over `index` from `first` to `last`, which must have whole values.
+    #[must_use]
+    pub fn partial_sum(&self, index: &Symbol, first: &Self, last: &Self) -> Self {
+        let end = last.clone() + Self::one();
+        let closed = || {
+            self.pieces(index)?.iter().map(|piece| piece.between(first, &end)).sum::<Option<Self>>()
+        };
+        match closed() {
+            Some(sum) => sum.provided(end - first.clone(), Signs::NON_NEGATIVE),
+            None => Self::beyond(&format!("the sum of `{self}` is not polynomial or geometric")),
+        }
+    }
+
+    fn pieces(&self, index: &Symbol) -> Option<Vec<Piece>> {
         let shape = self.reduce(|part, shapes: Vec<Shape>| match part.op() {
             Op::Symbol(symbol) if symbol == index => {
                 Shape::Pieces(vec![Piece { degree: 1, ..Piece::constant(Self::one()) }])
@@ -52,15 +77,7 @@ impl Exact {
                 .filter(|p| p.len() <= MAX_PIECES)
                 .map_or(Shape::Other, Shape::Pieces),
         });
-        let closed =
-            || pieces(self, &shape)?.iter().map(|piece| piece.sum(start)).sum::<Option<Self>>();
-        let Some(sum) = (start.abs() <= MAX_SHIFT).then(closed).flatten() else {
-            return Self::beyond(&format!(
-                "the series of `{self}` is not exponential, geometric, logarithmic or trigonometric"
-            ));
-        };
-        // Rearranging the term must not hide a pole in it.
-        (start..start + 2).fold(sum, |sum, n| sum.provided(self.at(index, &n.into()), Signs::ANY))
+        pieces(self, &shape)
     }
 }
 
@@ -85,7 +102,9 @@ fn split(part: &Exact, shapes: &[Shape]) -> Option<Vec<Piece>> {
         Op::Mul => product(&operand(0)?, &operand(1)?),
         Op::Div => product(&operand(0)?, &[power(&operand(1)?, &-Rational::one())?]),
         Op::Power(n) => match rational::to_whole(n) {
-            Some(n @ 0..=20) => {
+            // The power 0 would hide a pole of its base.
+            Some(0) => None,
+            Some(n @ 1..=20) => {
                 (0..n).try_fold(vec![one.clone()], |all, _| product(&all, &operand(0)?))
             }
             _ => Some(vec![power(&operand(0)?, n)?]),
@@ -156,8 +175,9 @@ impl Piece {
     }
 
     /// Π base^(slope·n + offset).
-    fn weight(&self, n: i64) -> Exact {
-        let each = |[base, slope, offset]: [Exact; 3]| base.powf(slope * n.into() + offset);
+    fn weight(&self, n: impl Into<Exact>) -> Exact {
+        let n = n.into();
+        let each = |[base, slope, offset]: [Exact; 3]| base.powf(slope * n.clone() + offset);
         self.powers.iter().cloned().map(each).product()
     }
 
@@ -166,9 +186,9 @@ impl Piece {
     }
 
     /// The aᵢ in n^degree = Σ aᵢ·binomial(n − origin, i), leaving out zeros: Newton's differences.
-    fn differences(&self, origin: i64) -> Vec<(i64, Exact)> {
+    fn differences(&self, origin: &Exact) -> Vec<(i64, Exact)> {
         let values =
-            (0..=self.degree).map(|j| Exact::from(origin + i64::from(j)).powi(self.degree));
+            (0..=self.degree).map(|j| (origin.clone() + i64::from(j).into()).powi(self.degree));
         let rows = std::iter::successors(Some(values.collect::<Vec<_>>()), |row| {
             (row.len() > 1)
                 .then(|| row.windows(2).map(|pair| pair[1].clone() - pair[0].clone()).collect())
@@ -176,20 +196,39 @@ impl Piece {
         (0..).zip(rows.map(|row| row[0].clone())).filter(|(_, a)| !a.is_zero()).collect()
     }
 
+    /// The sum from `start` on, without scale or growth, if the ratio is small. For any ratio but
+    /// 1, two of these differ by the terms between their starts.
+    fn geometric(&self, start: &Exact) -> Exact {
+        let each = |(i, a): (i64, Exact)| {
+            let rest = Exact::one() - self.ratio();
+            a * self.weight(start.clone() + i.into()) / rest.powi(i as i32 + 1)
+        };
+        self.differences(start).into_iter().map(each).sum()
+    }
+
+    /// The sum from `first` up to just before `end`.
+    fn between(&self, first: &Exact, end: &Exact) -> Option<Exact> {
+        let count = end.clone() - first.clone();
+        let choose = |k: i64| {
+            (0..k).map(|j| count.clone() - j.into()).product::<Exact>() / Exact::from(k).factorial()
+        };
+        let sum = match self.powers.is_empty() {
+            true => self.differences(first).into_iter().map(|(i, a)| a * choose(i + 1)).sum(),
+            false => self.geometric(first) - self.geometric(end),
+        };
+        self.growth.is_none().then(|| self.scale.clone() * sum)
+    }
+
     fn sum(&self, start: i64) -> Option<Exact> {
         let (r, one) = (self.ratio(), Exact::one());
-        let converging = |sum: Exact| {
+        // `lower` says whether a ratio of −1 will do.
+        let converging = |sum: Exact, lower: Signs| {
             sum.provided(one.clone() - r.clone(), Signs::POSITIVE)
-                .provided(one.clone() + r.clone(), Signs::POSITIVE)
+                .provided(one.clone() + r.clone(), lower)
         };
         let Some((growth, exponent)) = &self.growth else {
-            let each = |(i, a): (i64, Exact)| {
-                a * self.weight(start + i) / (one.clone() - r.clone()).powi(i as i32 + 1)
-            };
-            return Some(
-                self.scale.clone()
-                    * converging(self.differences(start).into_iter().map(each).sum()),
-            );
+            let sum = converging(self.geometric(&start.into()), Signs::POSITIVE);
+            return Some(self.scale.clone() * sum);
         };
         let (Growth::Linear { shift } | Growth::Factorial { shift, .. }) = *growth;
         if *exponent != -Rational::one() || !(-MAX_SHIFT..=MAX_SHIFT).contains(&shift) {
@@ -198,12 +237,17 @@ impl Piece {
         // The sum from the first n at which the term makes sense, and that n.
         let (whole, first) = match *growth {
             Growth::Linear { .. } if self.degree == 0 => {
-                (converging(-self.weight(-shift) * (one.clone() - r.clone()).ln()), 1 - shift)
+                let sum = -self.weight(-shift) * (one.clone() - r.clone()).ln();
+                (converging(sum, Signs::NON_NEGATIVE), 1 - shift)
             }
             Growth::Factorial { step: 1, .. } => {
                 let each =
                     |(i, a): (i64, Exact)| a * self.weight(i - shift) / Exact::from(i).factorial();
-                (self.differences(-shift).into_iter().map(each).sum::<Exact>() * r.exp(), -shift)
+                (
+                    self.differences(&(-shift).into()).into_iter().map(each).sum::<Exact>()
+                        * r.exp(),
+                    -shift,
+                )
             }
             Growth::Factorial { step: 2, .. } if self.degree == 0 => {
                 let first = -shift.div_euclid(2);

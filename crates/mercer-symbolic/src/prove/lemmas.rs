@@ -6,7 +6,7 @@ use super::combination::{Inequality, inequalities_of};
 use crate::poly::{Monomial, Poly, UNIT};
 use crate::rational::ratio;
 use crate::ring::Atom;
-use crate::{Form, Result, Ring, Signs};
+use crate::{Exact, Form, Result, Ring, Signs, Symbol};
 
 /// How many exponentials, or logarithms, are compared in pairs.
 const MAX_PAIRED: usize = 6;
@@ -41,6 +41,15 @@ impl Ring {
                     known.extend(
                         [1, -1]
                             .map(|s| (Poly::whole(1).plus(s, &atom).into(), Signs::NON_NEGATIVE)),
+                    );
+                }
+                // ‖a ± b‖² ≥ 0.
+                Atom::Symbol(Symbol::Dot(a, b)) if a != b => {
+                    let [a, b] = [a, b].map(|name| Exact::from(Symbol::dot(&name, &name)));
+                    let lengths = self.normal(&(a + b))?.top;
+                    known.extend(
+                        [2, -2]
+                            .map(|s| (lengths.clone().plus(s, &atom).into(), Signs::NON_NEGATIVE)),
                     );
                 }
                 _ => {}

@@ -104,6 +104,14 @@ fn ring_of(facts: &[Condition], budget: &Budget) -> Result<(Ring, Vec<Poly>)> {
         }
     }
     budget.spend(0)?;
+    // Two bounds may meet. Bounds on every coordinate are left alone: solving them for a scalar
+    // would carry a coordinate out of its fold.
+    for (poly, _) in ring.facts.iter().filter(|(_, signs)| **signs == Signs::ZERO) {
+        let is_new = !poly.is_zero() && zeros.iter().all(|zero| zero.primitive().1 != *poly);
+        if is_new && poly.atoms().iter().all(|&at| !ring.atoms[at].has_element) {
+            zeros.push(poly.clone());
+        }
+    }
     let mut equations = Vec::new();
     for zero in zeros {
         equations.extend(ring.consequences(&zero)?);

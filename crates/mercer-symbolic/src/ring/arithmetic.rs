@@ -58,6 +58,11 @@ impl Ring {
     pub(crate) fn powi(&mut self, base: &Form, exponent: i64) -> Result<Form> {
         let mut base = if exponent < 0 { self.inverse(base)? } else { base.clone() };
         let (mut power, mut left) = (Form::from(Poly::whole(1)), exponent.unsigned_abs());
+        // The k-th power of a sum of unknowns has over k terms, so a huge one is refused at once.
+        let is_unknown = |at: &usize| matches!(self.atoms[*at].atom, Atom::Symbol(_));
+        if base.top.len() > 1 && base.top.atoms().iter().all(is_unknown) {
+            self.budget.spend((left as usize).saturating_pow(2) / 2)?;
+        }
         // Squaring a long sum costs more than multiplying by the short one again and again.
         while left > 0 {
             if left % 2 == 0 && base.top.len() <= 1 {

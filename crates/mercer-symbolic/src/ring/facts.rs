@@ -18,6 +18,9 @@ impl Ring {
             return Ok(());
         }
         self.remember(&poly)?;
+        if let Some(squared) = self.without_root(&poly)? {
+            self.assume(&squared.into(), signs)?;
+        }
         let (number, poly) = poly.primitive();
         let known = self.facts.entry(poly).or_insert(Signs::ANY);
         *known = *known & (signs * Signs::of(&number));
@@ -34,6 +37,26 @@ impl Ring {
             }
         }
         Ok(())
+    }
+
+    /// If a ≥ 0 ≥ b, then a + b√p has the sign of a² − b²p.
+    fn without_root(&mut self, poly: &Poly) -> Result<Option<Poly>> {
+        let root = |at: usize| match &self.atoms[at].atom {
+            Atom::Root(radicand) if poly.len() <= 4 => Some((at, radicand.clone())),
+            _ => None,
+        };
+        let Some((at, radicand)) = poly.atoms().into_iter().rev().find_map(root) else {
+            return Ok(None);
+        };
+        let mut powers = poly.by_powers(at);
+        let [a, b] = [0, UNIT / 2].map(|k| powers.remove(&k).unwrap_or_default());
+        let signs = self.plain_signs(&a) | -self.plain_signs(&b);
+        if !powers.is_empty() || a.is_zero() || !signs.is_definite() {
+            return Ok(None);
+        }
+        let square = self.times(&b, &b).and_then(|square| self.times(&square, &radicand))?;
+        let excess = self.times(&a, &a)?.plus(-1, &square);
+        Ok(Some(if signs.within(Signs::NON_NEGATIVE) { excess } else { excess.negated() }))
     }
 
     /// A polynomial with the sign of `form`.

@@ -8,6 +8,7 @@ mod arithmetic;
 mod express;
 mod factor;
 mod facts;
+mod folds;
 mod functions;
 mod ideal;
 mod trig;
@@ -15,7 +16,6 @@ mod trig;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use mercer_core::Fold;
 use num_traits::One;
 
 pub use express::Expansion;
@@ -300,56 +300,6 @@ impl Ring {
             || (!matches!(exact.op(), Op::Fold(_)) && entries().any(|entry| entry.has_element));
         let signs = self.atom_signs(&atom)?;
         Ok(Entry { atom, exact, signs, inner, is_constant, has_element, nesting })
-    }
-
-    /// A sum is taken term by term, so that Σ xₖzₖ meets the symbol for x·z.
-    fn fold(&mut self, fold: Option<Fold>, term: &Form, size: &Form) -> Result<Form> {
-        self.has_folds = true;
-        let varies =
-            |ring: &Self, poly: &Poly| poly.atoms().iter().any(|&at| ring.atoms[at].has_element);
-        if fold == Some(Fold::Product)
-            && let Some(Atom::Exp(exponent)) = self.sole_atom(term).cloned()
-        {
-            return self.fold(Some(Fold::Sum), &exponent, size).and_then(|sum| self.exp(&sum));
-        }
-        if fold != Some(Fold::Sum) && fold != Some(Fold::Subsets(1)) {
-            return self.opaque(&Op::Fold(fold), &[term, size]);
-        }
-        let (inside, outside): (BTreeMap<_, _>, _) =
-            term.bottom.clone().into_iter().partition(|(poly, _)| varies(self, poly));
-        let mut sums = Vec::new();
-        for (monomial, c) in &term.top.0 {
-            let (varying, fixed) = monomial.partition(|at| self.atoms[at].has_element);
-            let element = |at: usize| match &self.atoms[at].atom {
-                Atom::Symbol(Symbol::Element(name)) if inside.is_empty() => Some(name),
-                _ => None,
-            };
-            let dot = match *varying.0 {
-                [(a, UNIT), (b, UNIT)] => element(a).zip(element(b)),
-                [(a, exponent)] if exponent == 2 * UNIT => element(a).zip(element(a)),
-                _ => None,
-            };
-            let sum = match dot.map(|(a, b)| Symbol::dot(a, b)) {
-                Some(dot) => self.atom(Atom::Symbol(dot))?,
-                None if varying.0.is_empty() && inside.is_empty() => size.clone(),
-                None => self.opaque(
-                    &Op::Fold(Some(Fold::Sum)),
-                    &[&Form { top: varying.into(), bottom: inside.clone() }, size],
-                )?,
-            };
-            sums.push(
-                self.mul(
-                    &Form { top: Poly::term(c.clone(), fixed), bottom: outside.clone() },
-                    &sum,
-                )?,
-            );
-        }
-        self.sum(&sums.iter().collect::<Vec<_>>())
-    }
-
-    fn sole_atom(&self, form: &Form) -> Option<&Atom> {
-        let atom = *form.top.atoms().first()?;
-        (*form == Poly::atom(atom).into()).then(|| &self.atoms[atom].atom)
     }
 }
 

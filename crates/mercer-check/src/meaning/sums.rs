@@ -1,0 +1,122 @@
+//! `sum`, `prod` and `subsets`: written out, in closed form, or over an open size.
+
+use mercer_core::Fold;
+use mercer_formula::syntax::{Expr, Kind, Operator};
+use mercer_symbolic::{Exact, Op, Symbol};
+use num_traits::Zero;
+
+use super::running::Running;
+use super::tensor::{Size, Tensor, cost};
+use super::{Bound, Local, Meaning, Result, Scope};
+
+impl Meaning<'_> {
+    pub(super) fn fold(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
+        let (fold, (index, [first, last], [term])) = match name {
+            "subsets" => {
+                let (index, range, [size, term]) = call.ranged()?;
+                let whole = self.scalar(size, scope)?.whole().and_then(|n| u16::try_from(n).ok());
+                let size =
+                    whole.ok_or_else(|| size.span.error("expected a size from 0 to 65535"))?;
+                (Fold::Subsets(size.into()), (index, range, [term]))
+            }
+            _ => (if name == "sum" { Fold::Sum } else { Fold::Product }, call.ranged()?),
+        };
+        let term_at = |value: Bound| -> Result<Tensor> {
+            let value = self.value(term, Some(&Local { name: index, value, outer: scope }))?;
+            if fold != Fold::Sum && value.scalar().is_none() {
+                return Err(term
+                    .span
+                    .error(format!("expected a scalar, but this is {value}"))
+                    .into());
+            }
+            Ok(value)
+        };
+        let is_infinite = matches!(&last.kind, Kind::Name(name) if name == "inf");
+        let start = self.bound(first, scope)?;
+        let end = (!is_infinite).then(|| self.bound(last, scope)).transpose()?;
+        if let Some((start, end)) = start.whole().zip(end.as_ref().and_then(Exact::whole)) {
+            let term_at = |i: i64| term_at(Bound::Value(Exact::from(i).into()));
+            // An empty sum of vectors is a vector, although its term may have no value.
+            if start > end
+                && fold == Fold::Sum
+                && let Ok(term) = term_at(start)
+            {
+                return Ok(term.map(|_| Exact::zero()));
+            }
+            return self.unrolled(fold, (start..=end).map(term_at), term);
+        }
+        let name = self.fresh_name(index);
+        let index = Symbol::Real(name.clone());
+        let size = end.as_ref().and_then(|end| self.as_size(end)).filter(Size::is_open);
+        let running = size.filter(|_| start.whole() == Some(1)).map(|size| Running { name, size });
+        let term = term_at(match running.clone() {
+            Some(running) => Bound::Running(running),
+            None => Bound::Value(Exact::from(index.clone()).into()),
+        })?;
+        self.budget.spend(term.whole().parts().len().saturating_mul(200 * term.cells.len()))?;
+        if let Some(running) = running {
+            if !term.whole().symbols().contains(&index) {
+                return self.over_all(fold, &term, &running);
+            }
+            if running.picks_in(&term, &self.words) {
+                let reason = "an index over an open size both picks entries and is a number";
+                return Ok(Tensor::beyond(term.shape, reason));
+            }
+        }
+        Ok(match (fold, start.whole(), end) {
+            (Fold::Sum, Some(start), None) => term.map(|c| c.series(&index, start)),
+            (Fold::Sum, _, Some(end)) if self.is_whole(&start) && self.is_whole(&end) => {
+                term.map(|c| c.partial_sum(&index, &start, &end))
+            }
+            (Fold::Sum, ..) => Tensor::beyond(
+                term.shape,
+                "the ends of a range must be whole numbers, or sums and products of those and sizes",
+            ),
+            _ => Tensor::beyond(term.shape, "only a sum has a closed form"),
+        })
+    }
+
+    fn is_whole(&self, value: &Exact) -> bool {
+        value.parts().into_iter().all(|part| {
+            matches!(part.op(), Op::Add | Op::Mul)
+                || part.whole().is_some()
+                || self.as_size(part).is_some()
+        })
+    }
+
+    fn bound(&self, expr: &Expr, scope: Scope<'_>) -> Result<Exact> {
+        match self.scalar(expr, scope)? {
+            value if value.number().is_some_and(|n| !n.is_integer()) => {
+                Err(expr.span.error("expected a whole number").into())
+            }
+            value => Ok(value),
+        }
+    }
+
+    fn unrolled(
+        &self,
+        fold: Fold,
+        terms: impl Iterator<Item = Result<Tensor>>,
+        at: &Expr,
+    ) -> Result<Tensor> {
+        if let Fold::Subsets(size) = fold {
+            let terms: Vec<Exact> = terms.map(|term| Ok(term?.whole())).collect::<Result<_>>()?;
+            self.budget
+                .spend(terms.iter().map(|term| 4 * cost(term) * size.min(terms.len())).sum())?;
+            return Ok(fold.apply(terms.into_iter()).into());
+        }
+        let mut total = None;
+        for term in terms {
+            total = Some(match total {
+                Some(total) => self.operate(
+                    total,
+                    if fold == Fold::Sum { Operator::Add } else { Operator::Mul },
+                    term?,
+                    at,
+                )?,
+                None => term?,
+            });
+        }
+        Ok(total.unwrap_or_else(|| fold.apply::<Exact>(std::iter::empty()).into()))
+    }
+}
