@@ -178,6 +178,34 @@ def _read(peer: str, labels: Callable[[str], Any]) -> Job:
     return only(peer, work)
 
 
+def polynomial_identity(degree: int, dimension: int) -> Job:
+    """SymPy expands the inner product of weighted monomials, less the polynomial kernel."""
+
+    def work(run: Run) -> None:
+        sympy = importlib.import_module("sympy")
+        x, z = (sympy.symbols(f"{name}:{dimension}") for name in "xz")
+        weights = sympy.multinomial_coefficients(dimension + 1, degree)
+
+        def features(point: Any) -> list[Any]:
+            return [
+                sympy.sqrt(weight) * sympy.prod(map(pow, point, powers))
+                for powers, weight in weights.items()
+            ]
+
+        def dot(left: Any, right: Any) -> Any:
+            return sympy.Add(*(a * b for a, b in zip(left, right, strict=True)))
+
+        def expand() -> Any:
+            # Otherwise a repeat would only look its answer up.
+            sympy.core.cache.clear_cache()
+            return sympy.expand(dot(features(x), features(z)) - (1 + dot(x, z)) ** degree)
+
+        if run.time("prove", expand) != 0:
+            raise RuntimeError("the identity does not expand to 0")
+
+    return only("SymPy", work)
+
+
 def only(peer: str, work: Callable[[Run], None]) -> Job:
     """Any work at all, by one peer."""
     return lambda _data: [Attempt(peer, work)]

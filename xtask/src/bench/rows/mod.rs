@@ -13,6 +13,7 @@
 //!
 //! A peer's job that does not fit on a line is a function in `xtask/peers/jobs.py`.
 
+mod checker;
 mod features;
 mod gram;
 mod least_squares;
@@ -32,5 +33,6 @@ pub fn all() -> Vec<Row> {
     rows.extend(features::rows());
     rows.extend(neighbours::rows());
     rows.extend(representer::rows());
+    rows.extend(checker::rows());
     rows
 }
