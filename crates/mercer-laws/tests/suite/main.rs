@@ -5,6 +5,7 @@ mod errata;
 #[cfg(feature = "engine")]
 mod errata_of_models;
 mod first_law;
+mod first_law_exactly;
 mod first_law_on_average;
 mod first_law_on_text;
 mod kernels;

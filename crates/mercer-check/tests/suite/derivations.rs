@@ -1,0 +1,113 @@
+//! Derivations whose verdicts are known: the shipped ones, and the cases beside this suite.
+
+use std::fs;
+use std::path::Path;
+
+use mercer_check::{Outcome, Report, Verdict, check_derivation};
+
+const REFUTED: &str = include_str!("../cases/refuted.drv");
+
+#[track_caller]
+fn assert_all(text: &str, outcome: Outcome) -> Report {
+    let report = check_derivation(text).unwrap_or_else(|error| panic!("{error}"));
+    let others = report.claims.iter().filter(|claim| claim.outcome() != outcome);
+    let others: Vec<_> = others.map(ToString::to_string).collect();
+    assert!(others.is_empty(), "these are not {outcome}:\n{}", others.join("\n"));
+    report
+}
+
+fn docs(path: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(path)
+}
+
+#[test]
+fn the_shipped_chains_are_proved_and_the_slips_refuted() {
+    let files: Vec<_> =
+        fs::read_dir(docs("derivations")).unwrap().map(|f| f.unwrap().path()).collect();
+    assert!(files.len() > 1);
+    for file in files {
+        let outcome = if file.ends_with("slips.drv") { Outcome::Refuted } else { Outcome::Proved };
+        assert_all(&fs::read_to_string(file).unwrap(), outcome);
+    }
+}
+
+#[test]
+fn the_example_in_the_manual_prints_what_the_manual_shows() {
+    let manual = fs::read_to_string(docs("checker.md")).unwrap().replace('\r', "");
+    let block = |start: &str| manual.split(start).nth(1).unwrap().split("\n```").next().unwrap();
+    let report = mercer_check::check_source(block("```drv\n"), Some("example.drv")).unwrap();
+    assert_eq!(report.to_string(), block("$ mercer check example.drv\n"));
+    assert_eq!(report.claim("unweighted").unwrap().failing_step(), Some(2));
+}
+
+#[test]
+fn true_claims_are_proved() {
+    assert_all(include_str!("../cases/proved.drv"), Outcome::Proved);
+}
+
+#[test]
+fn false_claims_are_refuted() {
+    assert_all(REFUTED, Outcome::Refuted);
+}
+
+#[test]
+fn false_claims_are_not_proved_when_no_witness_can_be_found() {
+    // A witness is rational, so none meets this hypothesis, and the prover has to stand alone.
+    let hidden = |line: &str| match line.split_once(':').filter(|_| line.starts_with("claim")) {
+        Some((head, chain)) if head.contains("given") => format!("{head}, root^2 = 2:{chain}\n"),
+        Some((head, chain)) => format!("{head} given root^2 = 2:{chain}\n"),
+        None => format!("{line}\n"),
+    };
+    let text: String = REFUTED.lines().map(hidden).collect();
+    assert_all(&format!("scalar root\n{text}"), Outcome::Unknown);
+}
+
+#[test]
+fn claims_with_no_value_somewhere_are_unknown() {
+    assert_all(include_str!("../cases/undefined.drv"), Outcome::Unknown);
+}
+
+#[test]
+fn each_step_is_judged_on_its_own() {
+    let report = check_derivation("scalar a\nclaim chain: a/a\n = 1\n = 2\n = 1 + 1").unwrap();
+    let claim = &report.claims[0];
+    let steps: Vec<_> = claim.steps.iter().map(|step| (step.line, step.verdict.name())).collect();
+    assert_eq!(steps, [(3, "unknown"), (4, "refuted"), (5, "proved")]);
+    assert_eq!((claim.failing_step(), report.outcome()), (Some(2), Outcome::Refuted));
+}
+
+#[test]
+fn a_proof_states_its_scope() {
+    for (claim, scope) in [
+        ("a + a = 2*a", ""),
+        ("dot(x, x) >= 0", "in every dimension"),
+        ("x[3]^2 <= dot(x, x)", "in every dimension that has entry 3"),
+        ("2/a = 1/a + 1/a", "where a != 0 (elsewhere neither side is defined)"),
+        ("grad(2*f(a), a) = 2*grad(f(a), a)", "for smooth functions"),
+    ] {
+        let report = check_derivation(&format!("scalar a vector x function f claim it: {claim}"));
+        assert_eq!(report.unwrap().claims[0].verdict(), Verdict::Proved(scope.into()));
+    }
+}
+
+#[test]
+fn errors_point_at_the_spot() {
+    let declared = "scalar a  vector alpha : n  vector v : p  matrix X : n, p  vector u : 2\n";
+    for (text, spot, message) in [
+        ("claim it: a + = 1", "=", "expected a number, a name or a bracket"),
+        ("claim it: a + b = 1", "b", "`b` is not declared"),
+        ("claim it: 2*alpha*X*v = 0", "X", "cannot be multiplied onto a vector of length n"),
+        ("claim it: dot(alpha, v) = 0", "v", "but the other is a vector of length n"),
+        ("claim it: u[3] = 0", "3", "from 1 to 2"),
+        ("claim it: u = a", "= a", "cannot compare a vector of length 2 with a scalar"),
+        ("claim it: sum(i = 1..n, v[i]) = 0", "i", "this index runs to n"),
+        ("claim it: a! = 1", "!", "factorial(n)"),
+        ("scalar a", "a", "already defined"),
+        ("", "", "no claim"),
+    ] {
+        let text = format!("{declared}{text}");
+        let error = check_derivation(&text).unwrap_err();
+        assert!(error.message().contains(message), "{error}");
+        assert_eq!(&text[error.span().start..error.span().end], spot, "{error}");
+    }
+}
