@@ -30,12 +30,15 @@ pub(crate) type Word = Vec<Letter>;
 /// A sum of words with scalar coefficients. A coefficient is never dropped, lest a pole go with it.
 pub(crate) type Combination = BTreeMap<Word, Exact>;
 
+/// The factors of an entrywise product, and their size.
+type Entrywise = (Vec<Word>, Size);
+
 /// Remembers the word behind each symbol, and the hypotheses about words.
 #[derive(Default)]
 pub(crate) struct Words {
     named: RefCell<HashMap<Rc<str>, Word>>,
-    /// The letters that stand for entrywise products, and their factors.
-    products: RefCell<BTreeMap<Rc<str>, (Vec<Word>, Size)>>,
+    /// The letters that stand for entrywise products.
+    products: RefCell<BTreeMap<Rc<str>, Entrywise>>,
     symmetric: BTreeSet<Rc<str>>,
     rules: Vec<(Word, Combination)>,
 }

@@ -45,6 +45,15 @@ impl Ring {
     pub(super) fn shows(&mut self, form: &Form, signs: Signs) -> Result<bool> {
         let [weak, strict] = [false, true].map(|is_strict| Aim { is_strict, depth: 0 });
         let top = &form.top;
+        // A root is made before anything is searched, so it may not know that it is positive.
+        for at in top.atoms().into_iter().filter(|_| signs.within(Signs::NON_ZERO)) {
+            if let Atom::Root(radicand) = self.atoms[at].atom.clone()
+                && self.atoms[at].signs == Signs::NON_NEGATIVE
+                && self.is_above(&radicand, strict)?
+            {
+                self.atoms[at].signs = Signs::POSITIVE;
+            }
+        }
         Ok(match signs {
             Signs::ANY => true,
             Signs::NONE => self.excludes(&Poly::default(), Signs::NON_NEGATIVE, Reach::Products)?,
