@@ -3,7 +3,9 @@ estimators, such as `supervised(SVC(C=10))`. A job maps the row's data to a list
 
 import contextlib
 import importlib
+import json
 import logging
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,12 +14,14 @@ from typing import Any
 
 import numpy as np
 import pandas
+from joblib.externals.loky import get_reusable_executor
 from scipy.sparse import issparse
 from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_svmlight_file
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import pairwise, root_mean_squared_error
+from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import all_estimators
 
@@ -86,6 +90,44 @@ def one_row(run: Run) -> None:
     nodes = [bindings.gen_svm_nodearray(row.tolist())[0] for row in rows]
     predict = bindings.libsvm.svm_predict
     run.time("one row", lambda: [predict(model, row) for row in nodes], per=len(nodes))
+
+
+def three_untuned_fits(estimator: Any) -> Job:
+    """Stage "fit": three times the best time of one fit by scikit-learn."""
+
+    def work(run: Run) -> None:
+        train = run.data.train
+        x = _convert(train.x, np.float64, sparse=False)
+        run.time("fit", lambda: estimator.fit(x, train.y), per=1 / 3)
+
+    return only(f"{SKLEARN} × 3", work)
+
+
+def grid_search(folds: int, within: float) -> Job:
+    """Stage "search": the points of `grid.json`, with row i in fold i mod `folds`. The score is
+    the number of points whose accuracy is `within` that of mercer, which the file also holds."""
+
+    def work(module: str, dtype: type, run: Run) -> None:
+        train, ours = run.data.train, json.loads((run.data.folder / "grid.json").read_text())
+        x, y = _convert(train.x, dtype, sparse=False), train.y.astype(np.int64)
+        svc = importlib.import_module(module).SVC()
+        points = [{"gamma": [gamma], "C": [c]} for gamma, c, _ in ours]
+        split = PredefinedSplit(np.arange(len(y)) % folds)
+        # Their tracker would warn of the scratch files that it removes after them.
+        os.environ["PYTHONWARNINGS"] = "ignore"
+        # This starts the workers, which load their libraries.
+        GridSearchCV(svc, points[:2], cv=split, n_jobs=2, refit=False).fit(x, y)
+        search = GridSearchCV(svc, points, cv=split, n_jobs=2, refit=False)
+        theirs = run.time("search", lambda: search.fit(x, y)).cv_results_["mean_test_score"]
+        if module == "sklearn.svm":
+            run.score("value", np.sum(np.abs(theirs - np.array(ours)[:, 2]) <= within))
+        get_reusable_executor().shutdown()
+
+    return lambda _data: [
+        Attempt(SKLEARN, partial(work, "sklearn.svm", np.float64)),
+        Attempt("oneDAL f32", partial(work, "sklearnex.svm", np.float32), "oneDAL"),
+        Attempt("oneDAL f64", partial(work, "sklearnex.svm", np.float64), "oneDAL"),
+    ]
 
 
 def call(

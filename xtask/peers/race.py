@@ -1,7 +1,10 @@
 """Runs a job's attempts one at a time, each in its own process, and cuts off the losers."""
 
+import contextlib
 import math
 import multiprocessing
+import os
+import signal
 import sys
 from collections import defaultdict
 from dataclasses import asdict, dataclass, field
@@ -41,11 +44,15 @@ def race(folder: Path, job: str, python: bool) -> list[dict[str, Any]]:
         process.start()
         sender.close()
         best = _best_times(results)
-        finished = _watch(receiver, results[attempt.peer], best)
-        if not finished:
-            process.kill()
-            if attempt.settings:
-                losers.add(attempt.settings)
+        finished = False
+        try:
+            finished = _watch(receiver, results[attempt.peer], best)
+        finally:
+            if not finished and process.pid:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGTERM)
+        if not finished and attempt.settings:
+            losers.add(attempt.settings)
         process.join()
         if finished and process.exitcode != 0:
             print(f"{attempt.peer} ended with status {process.exitcode}", file=sys.stderr)
@@ -59,6 +66,8 @@ def _attempts(job: str, data: Data) -> list[Attempt]:
 
 
 def _work(folder: Path, job: str, index: int, judge: Connection) -> None:
+    # In a group of its own, an attempt is cut off together with any workers that it starts.
+    os.setpgrp()
     data = Data(folder)
     _attempts(job, data)[index].work(Run(data, judge))
 

@@ -51,7 +51,7 @@ class Run:
         self.data = data
         self._judge = judge
 
-    def time(self, stage: str, work: Callable[[], T], per: int = 1) -> T:
+    def time(self, stage: str, work: Callable[[], T], per: float = 1) -> T:
         """Records the best time of `work`, divided by `per`. Quick work is repeated."""
         times: list[float] = []
         while True:

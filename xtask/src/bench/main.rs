@@ -142,6 +142,7 @@ fn measure_here(row: &Row, folder: &Path, options: &Options) -> Result<Measureme
         .with_memory(options.memory.unwrap_or(Context::DEFAULT_MEMORY));
     let mut run = Run::start(context, folder, !options.no_verify);
     run.for_libsvm = options.peers && row.headline;
+    run.data = options.data.as_deref().unwrap_or(run.data);
     (row.work)(&mut run, &data)?;
     Ok(run.finish())
 }

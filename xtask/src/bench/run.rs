@@ -21,6 +21,8 @@ pub struct Run<'a> {
     pub context: Context,
     /// A folder for files, which the peers see afterwards.
     pub folder: &'a Path,
+    /// The `--data` folder, for a row that reads its files itself.
+    pub data: &'a Path,
     /// Whether to check the answer by slow, plain means too.
     pub verify: bool,
     /// Whether LIBSVM will want the fitted model.
@@ -54,7 +56,14 @@ impl<'a> Run<'a> {
     pub fn start(context: Context, folder: &'a Path, verify: bool) -> Self {
         // Linux restarts the peak from what is resident now, which leaves out the loading.
         fs::write("/proc/self/clear_refs", "5").ok();
-        Self { context, folder, verify, for_libsvm: false, measurement: Measurement::default() }
+        Self {
+            context,
+            folder,
+            data: Path::new("."),
+            verify,
+            for_libsvm: false,
+            measurement: Measurement::default(),
+        }
     }
 
     /// Records the best time of `work`, and returns its last result.

@@ -17,3 +17,4 @@ mod manual;
 mod neighbours;
 mod plot;
 mod saved_models;
+mod tuning;

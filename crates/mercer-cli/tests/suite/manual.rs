@@ -40,6 +40,12 @@ fn the_command_line() {
 }
 
 #[test]
+fn tuning() {
+    let facts = follow("docs/tuning.md").ok("inspect mass.mercer --json").json();
+    assert!(facts["cross_validation"]["folds"] == 3 && facts["settings"]["c"] == 4.0);
+}
+
+#[test]
 fn files() {
     let folder = follow("docs/files.md");
     assert_eq!(folder.ok("evaluate back.mercer train.svm --json").fact("accuracy"), 1.0);

@@ -35,7 +35,7 @@ pub(super) static KNN: Kind = Kind {
             false => &[Knob::Neighbours],
         },
         rows: 20_000,
-        path: None,
+        ..Tunable::NOTHING
     },
     restore: |node| match node.has("labels") {
         true => restore::<KnnClassifier<usize>>(node),

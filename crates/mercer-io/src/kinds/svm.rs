@@ -27,6 +27,7 @@ const TUNABLE: Tunable = Tunable {
     knobs: |_| &[Knob::Width, Knob::C],
     rows: 20_000,
     path: Some(|path| follow(path, |settings| settings)),
+    ..Tunable::NOTHING
 };
 const TUNABLE_WITH_NU: Tunable = Tunable { path: Some(|path| follow(path, with_nu)), ..TUNABLE };
 

@@ -13,6 +13,8 @@ pub struct Tunable {
     pub knobs: fn(&Settings) -> &'static [Knob],
     /// Trial fits have at most this many rows, or a quarter of all if that is more.
     pub rows: usize,
+    /// Whether it gives intervals without being cross-validated.
+    pub has_intervals: bool,
     /// Fits a whole path of settings faster than one [`fit`](super::Kind::fit) for each would.
     pub path: Option<fn(&Path<'_>) -> Result<Predictions>>,
 }
@@ -53,10 +55,10 @@ pub type Predictions = Vec<mercer_core::Result<Predicted>>;
 
 impl Tunable {
     /// For a model with nothing to tune, or one that tunes itself.
-    pub const NOTHING: Self = Self { knobs: |_| &[], rows: 1000, path: None };
+    pub const NOTHING: Self = Self { knobs: |_| &[], rows: 1000, has_intervals: false, path: None };
 
     /// For a model whose time may grow as the cube of its rows.
     pub const fn by(knobs: fn(&Settings) -> &'static [Knob]) -> Self {
-        Self { knobs, rows: 4000, path: None }
+        Self { knobs, rows: 4000, ..Self::NOTHING }
     }
 }

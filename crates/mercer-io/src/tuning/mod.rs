@@ -23,7 +23,7 @@ const FEWEST_ROWS: usize = 10;
 /// Enough held-out rows for a score, and for intervals alone.
 const SCORED_ROWS: [usize; 2] = [6000, 2000];
 /// For intervals alone, a fit to a fold has at most this many rows, or a fifth of all.
-const CALIBRATION_ROWS: usize = 500;
+const CALIBRATION_ROWS: usize = 1000;
 
 /// How many folds to cross-validate on. As text: a number, or `loo`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,7 +65,8 @@ pub fn tune(
         tuned.notes.push(format!("{} are too few to tune on", counted(dataset.len(), "row")));
         tunes = false;
     }
-    if !(tunes || is_asked || task == Task::Regress && dataset.len() > 1) {
+    let needs_intervals = task == Task::Regress && !kind.tunable.has_intervals && dataset.len() > 1;
+    if !(tunes || is_asked || needs_intervals) {
         return Ok(tuned);
     }
 

@@ -9,4 +9,5 @@ mod mutations;
 mod reading;
 mod saved_tables;
 mod stored_maps;
+mod tuning;
 mod workbooks;

@@ -19,6 +19,8 @@ const TO_COMPARE: usize = 3000;
 const EARLY_FOLDS: usize = 5;
 /// An early rung has room for a class in this many rows, and keeps the largest classes.
 const ROWS_TO_A_CLASS: usize = 25;
+/// Past this many classes, the pairs of them make a fit dear however few its rows.
+pub(super) const MANY_CLASSES: usize = 50;
 /// A sample takes this many rows of each class before it takes any in proportion.
 const OF_EACH_CLASS: usize = 3;
 
@@ -52,12 +54,13 @@ struct Sample<'a> {
 
 /// Seeded orders of the rows. A sample takes the first, so it includes any smaller sample.
 pub(super) struct Order {
-    /// Each row's rank, with every class in proportion and none left out.
+    /// Each row's rank, with every class in proportion.
     stratified: Vec<f64>,
     /// Each row's rank by chance alone.
     shuffled: Vec<f64>,
     /// Each row's class, numbered from the largest.
     class: Vec<usize>,
+    classes: usize,
 }
 
 impl Default for Halving {
@@ -75,7 +78,10 @@ impl Halving {
             held_out: 0..holding(folds, held.min(TO_COMPARE)),
             sample: Some(Sample { order, train, test: held.saturating_mul(2), classes }),
         };
-        let last = rung(folds, self.fitted_rows.max(1), self.scored_rows.max(1), usize::MAX);
+        let mut last = rung(folds, self.fitted_rows.max(1), self.scored_rows.max(1), usize::MAX);
+        if order.classes > MANY_CLASSES {
+            last.held_out.end = last.held_out.end.min(folds.count().div_ceil(EARLY_FOLDS));
+        }
         let further = last.held_out.end..holding(folds, self.scored_rows);
         let (mut rungs, rest) = (vec![last.clone()], Rung { held_out: further, ..last });
         let mut size = (rows - rows / folds.count()).min(self.fitted_rows) / GROWTH;
@@ -83,6 +89,10 @@ impl Halving {
             let classes = size / ROWS_TO_A_CLASS;
             rungs.insert(0, rung(&folds.merged(EARLY_FOLDS), size, TO_COMPARE, classes));
             size /= GROWTH;
+        }
+        if rungs.len() == 1 && order.classes > MANY_CLASSES {
+            let few = rung(&folds.merged(EARLY_FOLDS), rows, TO_COMPARE, MANY_CLASSES / 2);
+            rungs.insert(0, few);
         }
         (rungs, rest)
     }
@@ -94,21 +104,17 @@ impl Rung<'_> {
         Self { folds: folds.clone(), held_out, sample: None }
     }
 
+    /// The most classes that a fit has.
+    pub fn classes(&self) -> usize {
+        self.sample.map_or(0, |sample| sample.classes.min(sample.order.classes))
+    }
+
     pub fn split(&self, fold: usize) -> Split {
         let split = self.folds.split(fold);
         let Some(Sample { order, train, test, classes }) = self.sample else { return split };
-        let first = |mut rows: Vec<usize>, count: usize, ranks: &[f64]| {
-            rows.retain(|&row| order.class[row] < classes);
-            if rows.len() > count {
-                rows.sort_by(|&a, &b| rising(&ranks[a], &ranks[b]));
-                rows.truncate(count);
-                rows.sort_unstable();
-            }
-            rows
-        };
         Split {
-            train: first(split.train, train, &order.stratified),
-            test: first(split.test, test, &order.shuffled),
+            train: order.first(split.train, train, classes, &order.stratified, OF_EACH_CLASS),
+            test: order.first(split.test, test, classes, &order.shuffled, 0),
         }
     }
 }
@@ -127,11 +133,37 @@ impl Order {
         for rows in &mut classes {
             rows.sort_by(|&a, &b| rising(&shuffled[a], &shuffled[b]));
             for (turn, &row) in rows.iter().enumerate() {
-                let ahead = turn as f64 - OF_EACH_CLASS as f64;
-                stratified[row] = if ahead < 0.0 { ahead } else { turn as f64 / rows.len() as f64 };
+                stratified[row] = (turn as f64 + 0.5) / rows.len() as f64;
             }
         }
-        Self { stratified, shuffled, class }
+        Self { stratified, shuffled, class, classes: classes.len() }
+    }
+
+    /// The first `count` by rank of the `rows` that are in the largest `classes`, rising. Up to
+    /// `of_each` of every class go ahead of the rest.
+    fn first(
+        &self,
+        mut rows: Vec<usize>,
+        count: usize,
+        classes: usize,
+        ranks: &[f64],
+        of_each: usize,
+    ) -> Vec<usize> {
+        rows.retain(|&row| self.class[row] < classes);
+        if rows.len() <= count {
+            return rows;
+        }
+        rows.sort_by(|&a, &b| rising(&ranks[a], &ranks[b]));
+        let mut seen = vec![0; self.classes];
+        let is_ahead = |&row: &usize| {
+            seen[self.class[row]] += 1;
+            seen[self.class[row]] <= of_each
+        };
+        let (mut rows, rest): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_ahead);
+        rows.extend(rest);
+        rows.truncate(count);
+        rows.sort_unstable();
+        rows
     }
 }
 

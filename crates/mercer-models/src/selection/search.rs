@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mercer_core::{Context, Error, Result};
 
 use super::grid::{Grid, Reach};
-use super::rungs::{Order, Rung};
+use super::rungs::{MANY_CLASSES, Order, Rung};
 use super::stage::Stage;
 use super::{Axis, Folds, Halving, Metric, Split};
 use crate::{Label, folds, input};
@@ -169,7 +169,7 @@ impl Search {
             self.recover(&mut stage, &places, done(index + 1))?;
             let reach = match index {
                 0 => Reach::Diagonals,
-                _ if stage.rows <= DEAR_ROWS => Reach::Axes,
+                _ if stage.rows <= DEAR_ROWS && rung.classes() <= MANY_CLASSES => Reach::Axes,
                 _ => Reach::Narrower,
             };
             stage.climb(reach, done(index + 1))?;

@@ -14,8 +14,11 @@ use crate::folds::rising;
 
 /// A step beyond the grid must lower the loss by this share for another to be taken.
 const WORTH_A_STEP: f64 = 0.005;
-/// Under halving, the share of the loss that a slower fit must save for each step of effort.
-const PRICE_OF_EFFORT: f64 = 0.003;
+/// Under halving, what a slower fit must save for each step of effort: a share of the loss, plus a
+/// share of the standard error of that saving.
+const PRICE_OF_EFFORT: [f64; 2] = [0.003, 0.3];
+/// Steps beyond these earn nothing more, so a place that is clearly worse never wins.
+const MOST_STEPS: f64 = 4.0;
 /// Up to this many rows, no fit is slow enough for that to matter.
 const QUICK_ROWS: usize = 1000;
 /// The most folds that are prepared at once.
@@ -44,19 +47,24 @@ impl<'a, E: Experiment> Stage<'a, E> {
     /// Scores those of `places` that are new, which is this `span` of the whole search.
     pub fn score(&mut self, places: Vec<Place>, span: Range<f64>) -> Result<()> {
         let (Search { grid, context, .. }, quiet) = (self.search, &self.search.context.quiet());
-        let new = places.into_iter().filter(|place| !self.scored.contains_key(place));
-        let new = Vec::from_iter(BTreeSet::from_iter(new));
-        if new.is_empty() {
-            return Ok(());
-        }
+        let is_beyond_the_grid = !self.scored.is_empty();
+        let new = places.into_iter().filter(|place| self.is_worth_trying(place));
+        let mut new = Vec::from_iter(BTreeSet::from_iter(new));
         self.scored.extend(new.iter().map(|place| (place.clone(), Ok(Vec::new()))));
-        let paths = Vec::from_iter(new.chunk_by(|a, b| grid.share_a_path(a, b)));
         let (done, total) = (AtomicUsize::new(0), new.len() * self.rung.held_out.len());
         // A fit may store its kernel matrix, so no more run at once than the budget has room for.
         let room = (context.memory() / self.rows.max(1).saturating_pow(2) / 4).max(1);
-        for batch in Vec::from_iter(self.rung.held_out.clone()).chunks(room.min(BATCH)) {
+        // Out there a fit may well prove too hard, and one fold is enough to learn that.
+        let held_out = Vec::from_iter(self.rung.held_out.clone());
+        let (scout, rest) = held_out.split_at(usize::from(is_beyond_the_grid && new.len() > 1));
+        for batch in scout.chunks(1).chain(rest.chunks(room.min(BATCH))) {
+            new.retain(|place| self.scored[place].is_ok());
+            if new.is_empty() {
+                break;
+            }
             let prepare = |&fold: &usize| self.experiment.prepare(&self.rung.split(fold), quiet);
             let folds = threads::map(quiet, usize::MAX, batch, prepare)?;
+            let paths = Vec::from_iter(new.chunk_by(|a, b| grid.share_a_path(a, b)));
             for paths in paths.chunks(room / folds.len()) {
                 let outcomes = threads::map(quiet, usize::MAX, paths, |path| {
                     let outcomes = self.follow(&folds, path)?;
@@ -127,6 +135,16 @@ impl<'a, E: Experiment> Stage<'a, E> {
         self.scored.iter().filter_map(|(place, misses)| Some((place, misses.as_ref().err()?)))
     }
 
+    /// A place is not if it is scored already, or lies beyond one that was too hard to fit.
+    fn is_worth_trying(&self, place: &Place) -> bool {
+        let is_in_the_way = |(other, error): (&Place, &Error)| {
+            matches!(error, Error::NotConverged(_))
+                && self.search.grid.share_a_path(other, place)
+                && other < place
+        };
+        !self.scored.contains_key(place) && !self.failures().any(is_in_the_way)
+    }
+
     /// For each fold, the outcome at each place of `path`.
     fn follow(&self, folds: &[E::Fold], path: &[Place]) -> Result<Vec<Vec<Misses>>> {
         let points = Vec::from_iter(path.iter().map(|place| self.search.grid.point(place)));
@@ -170,19 +188,31 @@ impl<'a, E: Experiment> Stage<'a, E> {
         Some(self.search.chosen_metric().loss(self.score_of(place, without)?))
     }
 
+    /// Roughly the standard error of the difference between the losses of two places.
+    fn noise(&self, a: &Place, b: &Place) -> f64 {
+        let differences = self.misses(a).zip(self.misses(b)).map(|(a, b)| a.1 - b.1);
+        differences.fold(0.0, f64::hypot) / self.tests.len() as f64
+    }
+
     /// Accuracies often tie, and then the middle of a good region is safer than its edge.
     fn ranked_without(&self, part: Option<usize>) -> Vec<Place> {
         let grid = &self.search.grid;
         let losses = self.scored.keys().filter_map(|place| Some((place, self.loss(place, part)?)));
         let losses = BTreeMap::from_iter(losses);
-        let is_thrifty = self.search.halving.is_some() && self.rows > QUICK_ROWS;
-        let price = if is_thrifty { PRICE_OF_EFFORT } else { 0.0 };
+        let rows = self.rung.folds.of_rows().len();
+        let leader = losses.iter().min_by(|a, b| a.1.total_cmp(b.1));
+        let leader = leader.filter(|_| self.search.halving.is_some() && rows > QUICK_ROWS);
+        let price = |place: &Place| {
+            let Some((leader, loss)) = leader else { return 0.0 };
+            let steps = grid.effort(place) as f64 - grid.effort(leader) as f64;
+            let each = PRICE_OF_EFFORT[0] * loss + PRICE_OF_EFFORT[1] * self.noise(place, leader);
+            steps.max(-MOST_STEPS) * each
+        };
         let key = |(&place, &own): (&&Place, &f64)| {
             let near = grid.neighbours(place, Reach::Axes);
             let near = Vec::from_iter(near.iter().filter_map(|other| losses.get(other)));
             let around = (own + near.iter().copied().sum::<f64>()) / (1 + near.len()) as f64;
-            let priced = own * (1.0 + price * grid.effort(place) as f64);
-            (priced, around, grid.remoteness(place), place.clone())
+            (own + price(place), around, grid.remoteness(place), place.clone())
         };
         let mut keyed = Vec::from_iter(losses.iter().map(key));
         keyed.sort_by(rising);

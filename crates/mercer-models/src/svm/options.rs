@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use mercer_core::{Context, Gram, Report, Result, Term, require};
 use mercer_gram::Basis;
 use mercer_kernels::Properties;
-use mercer_solvers::svm::Settings;
+use mercer_solvers::svm::{Problem, Settings};
 
 use crate::landmarks::fit_through;
 use crate::{Coefficients, Expansion, Landmarks};
@@ -129,6 +129,26 @@ macro_rules! option_setters {
 }
 
 pub(crate) use option_setters;
+
+/// Starts a problem whose bounds are C × weight from the answer for another C.
+///
+/// Most variables that were at their bounds will be at the new ones. So if three quarters of those
+/// in use are such, the whole answer is stretched to put them there.
+pub(crate) fn start_from_other_c(problem: &mut Problem, guess: &[f64]) {
+    let bound = |i: usize| if guess[i] > 0.0 { problem.upper[i] } else { problem.lower[i] };
+    let used = Vec::from_iter((0..guess.len()).filter(|&i| guess[i] != 0.0));
+    let stretch = used.iter().map(|&i| bound(i) / guess[i]).fold(f64::INFINITY, f64::min);
+    let is_held = |i: usize| bound(i) / guess[i] <= stretch * (1.0 + 1e-9);
+    let held = used.iter().filter(|&&i| is_held(i)).count();
+    let stretches = stretch > 1.0 && stretch.is_finite() && 4 * held > 3 * used.len();
+    let start = |i: usize| match stretches && guess[i] != 0.0 {
+        true if is_held(i) => bound(i),
+        true => stretch * guess[i],
+        false => guess[i],
+    };
+    let start = Vec::from_iter((0..guess.len()).map(start));
+    problem.start_near(|i| start[i]);
+}
 
 /// ν must be a share.
 pub(crate) fn check_nu(nu: f64) -> Result<f64> {

@@ -10,7 +10,7 @@ use mercer_gram::{RowCache, threads};
 use mercer_solvers::svm::{self, Problem, Settings, Solution, Sums};
 
 use super::calibrate::{self, Sigmoid};
-use super::options::{Options, scattered};
+use super::options::{Options, scattered, start_from_other_c};
 use crate::{Coefficients, folds};
 
 /// What margin violations cost.
@@ -220,7 +220,7 @@ impl Binary<'_> {
         let mut problem = self.problem(1.0, c);
         problem.sums = if self.intercept { Sums::Fixed } else { Sums::Free };
         if let Some(guess) = guess {
-            problem.start_near(|row| guess[row]);
+            start_from_other_c(&mut problem, guess);
         }
         let Solution { coefficients, intercepts, mut report, .. } =
             svm::solve(self.gram, &problem, settings, context)?;

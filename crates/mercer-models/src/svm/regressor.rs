@@ -8,7 +8,7 @@ use mercer_core::{Context, Gram, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, RowCache, Vectors};
 use mercer_solvers::svm::{self, Problem, Settings, Solution, Sums};
 
-use super::options::{Options, check_nu, note_if_indefinite, option_setters};
+use super::options::{Options, check_nu, note_if_indefinite, option_setters, start_from_other_c};
 use crate::{Coefficients, Expansion, input};
 
 /// Support vector regression: minimises ½‖w‖² + C Σ weight × max(0, |y − f(x)| − ε).
@@ -211,7 +211,7 @@ pub(crate) fn solve(
         (problem.epsilon, problem.sums) =
             (training.epsilon, if training.intercept { Sums::Fixed } else { Sums::Free });
         if let Some(guess) = guess {
-            problem.start_near(|i| guess[i]);
+            start_from_other_c(&mut problem, &guess);
         }
         let Solution { coefficients, intercepts, report, .. } =
             solve_on_rows(gram, &rows, &problem, &settings, &options.context)?;

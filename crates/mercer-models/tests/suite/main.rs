@@ -6,4 +6,5 @@ mod explain;
 mod least_squares;
 mod neighbours;
 mod risk;
+mod selection;
 mod svm;

@@ -21,12 +21,14 @@ mod neighbours;
 mod reading;
 mod representer;
 mod svm;
+mod tuning;
 
 use crate::row::Row;
 
 pub fn all() -> Vec<Row> {
     let mut rows = Vec::new();
     rows.extend(svm::rows());
+    rows.extend(tuning::rows());
     rows.extend(gram::rows());
     rows.extend(least_squares::rows());
     rows.extend(reading::rows());

@@ -102,7 +102,8 @@ fn stream(passes: &Passes<'_>, census: &Census) -> Result<Fit> {
     let model = problem.solve(&sums, &pilot.settings)?;
     let origin = Origin { rows: totals.rows, left_out: Vec::new(), seed: options.seed };
     let pipeline = Pipeline::new(&RIDGE, pilot.settings, preprocessor, model);
-    let pipeline = Pipeline { origin: Some(origin), validation: pilot.validation, ..pipeline };
+    let mut pipeline = Pipeline { origin: Some(origin), validation: pilot.validation, ..pipeline };
+    pipeline.validation.iter_mut().for_each(|it| it.scores.sampled = true);
     notes.extend(of_sample);
     notes.push(format!(
         "streamed the file to stay within --memory; a sample of {} rows was used for any tuning and cross-validation",
