@@ -82,18 +82,16 @@ impl Map {
         symmetric: bool,
         resources: Resources,
     ) -> PyResult<Self> {
-        let x = x.borrowed()?;
-        resources.run(py, |context| {
-            let (all, context) = (Landmarks::Rows((0..x.nrows).collect()), context.clone());
-            let x = x.samples()?;
+        resources.run_fit(py, x.borrowed()?, |x, context| {
+            let (all, context) = (Landmarks::Rows((0..x.nrows()).collect()), context.clone());
             Ok(Self(match kernel {
                 Some(kernel) => {
                     let settings = Nystroem::new(kernel.formula()?, all);
-                    MapKind::Landmarks(settings.symmetric(symmetric).context(context).fit(&x)?)
+                    MapKind::Landmarks(settings.symmetric(symmetric).context(context).fit(x)?)
                 }
                 None => {
                     let settings = Nystroem::new(Precomputed, all);
-                    MapKind::Precomputed(settings.symmetric(symmetric).context(context).fit(&x)?)
+                    MapKind::Precomputed(settings.symmetric(symmetric).context(context).fit(x)?)
                 }
             }))
         })

@@ -54,8 +54,8 @@ macro_rules! fit {
     ($py:ident, $training:ident, |$kernel:ident, $x:ident, $weights:ident, $context:ident| $fit:expr) => {{
         let Training { kernel, x, weights, resources } = &$training;
         let (x, weights) = (x.borrowed()?, optional(weights)?);
-        resources.run($py, |context| {
-            let ($x, $context) = (&x.samples()?, context.clone());
+        resources.run_fit($py, x, |$x, context| {
+            let $context = context.clone();
             let $weights = &*input::weights(weights, $x.nrows())?;
             Ok(match kernel {
                 Some(kernel) => {

@@ -1,20 +1,25 @@
 //! Running a job without the GIL, so that Ctrl-C stops it and its errors are Python's.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use mercer::{Context, Error, Result};
+use mercer::{Context, Error, Monitor, Result, Samples};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+
+use crate::arrays::Borrowed;
 
 /// How often a waiting thread lets Python handle its signals.
 const HEARTBEAT: Duration = Duration::from_millis(20);
 
 /// So many multiplications are over too soon to need Ctrl-C, even by the plain route.
 pub const BRIEF: usize = 1 << 22;
+
+/// Up to this many narrow rows, a second thread does little for a fit.
+const FEW_ROWS: usize = 256;
 
 /// What a main thread has, which is what the limits on nested formulas allow for.
 const STACK: usize = 8 << 20;
@@ -48,6 +53,23 @@ impl Resources {
         })
     }
 
+    /// Like [`run`](Self::run), for a fit to `x`. A small one stays on this thread, since handing it
+    /// over can take longer than the fit, and looks for signals itself in case it proves hard.
+    pub fn run_fit<T: Send>(
+        self,
+        py: Python<'_>,
+        x: Borrowed<'_>,
+        job: impl FnOnce(&Samples<'_>, &Context) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        if x.nrows > FEW_ROWS || x.nrows * x.stored > 4 * BRIEF {
+            return self.run(py, |context| job(&x.samples()?, context));
+        }
+        let signals = Arc::new(Signals(Mutex::new(Ok(Instant::now()))));
+        let context = self.context().with_threads(1).with_monitor(signals.clone());
+        let result = run_briefly(py, || job(&x.samples()?, &context));
+        std::mem::replace(&mut *signals.state(), Ok(Instant::now())).and(result)
+    }
+
     /// Like [`run`](Self::run), for a job known to take about `work` multiplications.
     pub fn run_sized<T: Send>(
         self,
@@ -56,6 +78,25 @@ impl Resources {
         job: impl FnOnce(&Context) -> Result<T> + Send,
     ) -> PyResult<T> {
         if work <= BRIEF { run_briefly(py, || job(&self.context())) } else { self.run(py, job) }
+    }
+}
+
+/// When Python last handled its signals, or what a handler then raised.
+struct Signals(Mutex<PyResult<Instant>>);
+
+impl Signals {
+    fn state(&self) -> MutexGuard<'_, PyResult<Instant>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Monitor for Signals {
+    fn cancelled(&self) -> bool {
+        let mut state = self.state();
+        if state.as_ref().is_ok_and(|last| last.elapsed() > HEARTBEAT) {
+            *state = handle_signals().map(|()| Instant::now());
+        }
+        state.is_err()
     }
 }
 
@@ -96,14 +137,16 @@ fn worker() -> thread::Builder {
     thread::Builder::new().name("mercer".into()).stack_size(STACK)
 }
 
+fn handle_signals() -> PyResult<()> {
+    // Once the interpreter is shutting down, it has none to handle.
+    Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()))
+}
+
 fn wait<T>(result: &Receiver<Result<T>>) -> PyResult<T> {
     loop {
         match result.recv_timeout(HEARTBEAT) {
             Ok(result) => return result.map_err(exception),
-            // Once the interpreter is shutting down, it has no signals to handle.
-            Err(RecvTimeoutError::Timeout) => {
-                Python::try_attach(|py| py.check_signals()).transpose()?;
-            }
+            Err(RecvTimeoutError::Timeout) => handle_signals()?,
             Err(RecvTimeoutError::Disconnected) => {
                 return Err(PyRuntimeError::new_err("the job ended without a result"));
             }

@@ -26,6 +26,12 @@ def endless_fit(rng):
     mercer.SVC(C=1e3).fit(rng.normal(size=(300_000, 20)), rng.integers(2, size=300_000))
 
 
+def endless_small_fit(rng):
+    # So few rows are fitted on the calling thread.
+    x, kernel = rng.normal(size=(250, 200)), "sum(n = 1..200, periodic(period=n))"
+    mercer.GaussianProcess(kernel=kernel).fit(x, x[:, 0])
+
+
 def endless_ridge(rng):
     mercer.KernelRidge(kernel="rbf").fit(rng.normal(size=(300_000, 20)), rng.normal(size=300_000))
 
@@ -36,7 +42,7 @@ def endless_prediction(rng):
     model.predict(np.zeros((20_000_000, 20), np.float32))
 
 
-@pytest.mark.parametrize("job", [endless_fit, endless_ridge, endless_prediction])
+@pytest.mark.parametrize("job", [endless_fit, endless_small_fit, endless_ridge, endless_prediction])
 def test_ctrl_c_stops_a_job_that_has_released_the_gil(job, rng):
     # The timer is Python code, so it can fire only if the job lets go of the GIL.
     timer = threading.Timer(1.0, os.kill, [os.getpid(), signal.SIGINT])

@@ -5,8 +5,10 @@ use mercer_simd::faer::reborrow::ReborrowMut;
 use mercer_simd::faer::{MatMut, MatRef};
 use mercer_simd::threads;
 
-use crate::linalg::dense::{product, scale_rows, spans, tiles, view, view_mut, zeros};
-use crate::linalg::{PivotedCholesky, Pivoting, Real, Symmetric, symmetric_eigen, transpose_times};
+use crate::linalg::dense::{scale_rows, spans, tiles, view, view_mut, zeros};
+use crate::linalg::{
+    PivotedCholesky, Pivoting, Real, Symmetric, not_semidefinite, symmetric_eigen, transpose_times,
+};
 
 /// The samples whose features one task computes.
 pub(super) const TILE: usize = 256;
@@ -23,22 +25,27 @@ impl Span {
     /// The span of the rows of the symmetric matrix `gram`, with W = L⁻¹. Landmarks that repeat
     /// others, up to rounding, are left out. Fails if `gram` is not positive semidefinite.
     pub fn new(gram: &dyn Gram, ctx: &Context) -> Result<Self> {
-        Ok(Self::with_factor(gram, ctx)?.0)
+        let count = Self::afford(gram, ctx)?;
+        let pivoted = PivotedCholesky::new(gram, &vec![1.0; count], Pivoting::to_rank(count), ctx)?;
+        Self::of_pivots(&pivoted, ctx)
     }
 
     /// The same span with every landmark kept in its place, and a symmetric W: a feature for each
     /// landmark, whatever their order. It takes longer.
     pub fn symmetric(gram: &dyn Gram, ctx: &Context) -> Result<Self> {
-        // With K = FFᵀ and FᵀF = VΛVᵀ, the root is UΛ^−½Uᵀ for U = FVΛ^−½.
-        let (_, factor) = Self::with_factor(gram, ctx)?;
-        let (values, vectors) = symmetric_eigen(transpose_times(&factor, &factor, ctx)?, ctx)?;
-        let floor = 8.0 * f64::EPSILON * values.first().unwrap_or(&0.0);
-        let powers: Vec<f64> = values
-            .iter()
-            .map(|&value| if value > floor { value.powf(-0.75) } else { 0.0 })
-            .collect();
-        let half = product(view(&vectors).transpose(), view(&factor).transpose(), ctx)?;
-        let half = scale_rows(half, &powers);
+        let count = Self::afford(gram, ctx)?;
+        let mut matrix = zeros(count, count);
+        gram.fill(&Vec::from_iter(0..count), matrix.as_mut_slice())?;
+        // With K = UΛUᵀ, the root is HᵀH for H = Λ^−¼Uᵀ.
+        let (values, vectors) = symmetric_eigen(matrix, ctx)?;
+        let [top, bottom] = [values.first(), values.last()].map(|value| *value.unwrap_or(&0.0));
+        if bottom < -1e-6 * top {
+            return Err(not_semidefinite());
+        }
+        // A negative eigenvalue shows how large rounding has made those that should be 0.
+        let floor = f64::max(8.0 * f64::EPSILON * top, -bottom);
+        let power = |&value: &f64| if value > floor { value.powf(-0.25) } else { 0.0 };
+        let half = scale_rows(vectors.transpose(), &Vec::from_iter(values.iter().map(power)));
         Self::from_parts(transpose_times(&half, &half, ctx)?)
     }
 
@@ -59,14 +66,12 @@ impl Span {
         Ok(Self { kept: pivoted.pivots.clone(), whitening, is_triangular: true })
     }
 
-    fn with_factor(gram: &dyn Gram, ctx: &Context) -> Result<(Self, DMatrix<f64>)> {
+    /// The number of landmarks, if their span fits the memory budget.
+    fn afford(gram: &dyn Gram, ctx: &Context) -> Result<usize> {
         let count = gram.nrows();
-        ctx.afford(
-            format_args!("a span of {count} landmarks"),
-            6.0 * Symmetric::<f64>::bytes(count),
-        )?;
-        let pivoted = PivotedCholesky::new(gram, &vec![1.0; count], Pivoting::to_rank(count), ctx)?;
-        Ok((Self::of_pivots(&pivoted, ctx)?, pivoted.factor))
+        require::one_per_row("columns", gram.ncols(), count)?;
+        let bytes = 6.0 * Symmetric::<f64>::bytes(count);
+        ctx.afford(format_args!("a span of {count} landmarks"), bytes).map(|()| count)
     }
 
     /// The landmarks that the map reads, in the order of W's columns.
