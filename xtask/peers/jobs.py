@@ -172,7 +172,7 @@ def on_landmarks(count: int, gamma: float, estimator: Any) -> Job:
     steps = make_pipeline(Nystroem(gamma=gamma, n_components=count, random_state=0), estimator)
 
     def ours(run: Run) -> None:
-        shared = {"gamma": gamma, "n_components": count, "random_state": 0}
+        shared = {"gamma": gamma, "n_components": count, "tol": 1e-6, "random_state": 0}
         if is_regressor(estimator):
             twin = _mercer().LandmarkRidge(alpha=estimator.alpha, **shared)
         else:

@@ -37,6 +37,9 @@ DIFFERENT = {
     "test_svc_raises_error_internal_representation": "sets _n_support",
     "test_libsvm_convergence_warnings": "counts LIBSVM's steps: two of ours reach the optimum",
     "test_timeout": "counts LIBSVM's steps: one of ours reaches the optimum",
+    "test_negative_weight_equal_coeffs[partial-mask-label-2-NuSVR": (
+        "needs LIBSVM's steps, which land on the optimum here: ours stop within tol of it"
+    ),
     "test_precomputed_kernel_not_psd[randomized": "that solver orders eigenvalues by magnitude",
     # Deprecated options.
     "test_probability_raises_futurewarning": "probability=True is not deprecated here",

@@ -77,6 +77,14 @@ def test_frames_give_the_single_machine_model(client, name, rows, targets):
         spread.predict(lazy[columns[::-1]])
 
 
+def test_the_model_is_the_same_where_one_machine_has_to_iterate(client, rng, queries):
+    x = rng.normal(size=(30_000, 5))
+    local, spread = twins("LandmarkRidge")
+    spread.fit(da.from_array(x, chunks=(5000, -1)), np.sin(x[:, 0]))
+    assert_same(spread, local.fit(x, np.sin(x[:, 0])), queries)
+    assert local.report_.iterations > 3
+
+
 def test_sparse_partitions_and_given_landmarks(client, rows, targets, queries):
     local, spread = twins("LandmarkRidge", landmarks=np.arange(0, 3000, 40), kernel="rbf + linear")
     x = da.from_array(rows.round(), chunks=(1000, -1)).map_blocks(sp.csr_array)

@@ -158,6 +158,15 @@ def test_a_refit_forgets_the_earlier_one_even_if_it_fails(rows, labels):
         model.predict(rows)
 
 
+def test_a_subclass_keeps_its_own_fitted_attributes(rows, labels):
+    class Centred(mercer.SVC):
+        def fit(self, X, y):
+            self.mean_ = X.mean(axis=0)
+            return super().fit(X - self.mean_, y)
+
+    assert Centred(C=2).fit(rows, labels).mean_.shape == (5,)
+
+
 def test_errors_name_the_place_and_the_cause(rows, labels, targets):
     spoilt = rows.copy()
     spoilt[7, 2] = np.nan

@@ -97,6 +97,12 @@ def test_kernel_pca(kernel, rows, queries):
     assert_allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores), atol=1e-5)
 
 
+def test_kernel_pca_with_every_component(rows, queries):
+    ours, theirs = twins("KernelPCA", rows, kernel="rbf")
+    assert_same_attributes(ours, theirs, 1e-8)
+    assert_allclose(ours.transform(queries), theirs.transform(queries), atol=1e-8)
+
+
 def test_an_indefinite_kernel_works_where_the_data_allows(rows, targets, queries):
     params = {"kernel": "sigmoid", "gamma": 0.01, "coef0": 1}
     ours, theirs = twins("KernelPCA", rows, n_components=2, **params)

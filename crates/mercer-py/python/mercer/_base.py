@@ -66,6 +66,8 @@ class Estimator(BaseEstimator):
     for them and a pickle does not hold them."""
 
     _parameter_constraints: ClassVar[Constraints]
+    # What one fit may set and the next might not.
+    _forgotten: ClassVar[tuple[str, ...]] = ("_is_fitted", "_model", "feature_names_in_")
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_is_fitted" in vars(self)
@@ -97,7 +99,7 @@ class Estimator(BaseEstimator):
 
     def _forget(self) -> None:
         for name in list(vars(self)):
-            if name in ("_is_fitted", "_model") or name.endswith("_") or self._is_cached(name):
+            if name in self._forgotten or self._is_cached(name):
                 delattr(self, name)
 
     def _require_fitted(self) -> None:

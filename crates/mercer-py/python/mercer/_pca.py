@@ -28,8 +28,8 @@ from mercer._ridge import KernelRidge, coefficients_by_row
 class KernelPCA(Transformer, PairwiseEstimator):
     """Kernel PCA, with the parameters and attributes of `sklearn.decomposition.KernelPCA`.
 
-    `kernel` may also be a formula. One deterministic block Lanczos method serves every
-    `eigen_solver`, so that, `iterated_power`, `max_iter` and `random_state` change nothing.
+    `kernel` may also be a formula. The method is deterministic and follows from the size, so
+    `eigen_solver`, `iterated_power`, `max_iter` and `random_state` change nothing.
     """
 
     n_components: int | None = field(default=None, kw_only=False)
@@ -59,6 +59,8 @@ class KernelPCA(Transformer, PairwiseEstimator):
         "copy_X": ["boolean"],
         "n_jobs": [Integral, None],
     }
+
+    _forgotten: ClassVar = (*Transformer._forgotten, "X_transformed_fit_", "dual_coef_")
 
     def fit(self, X: Data, y: Data = None) -> Self:
         """Finds the directions in feature space along which the rows of `X` vary most."""

@@ -109,8 +109,8 @@ class LandmarkRidge(Ridge, OnLandmarks):
         "pivoted" favours rows that the others explain badly: slower, and better on uneven data.
     fit_intercept : bool, default=True
         Whether f has an unpenalised constant term.
-    tol : float, default=1e-6
-        The error of the fitted values, relative to the targets.
+    tol : float, default=1e-9
+        The error of the fitted values, relative to the targets. 1e-6 saves a third of the steps.
     random_state : int or RandomState, optional
         Draws the landmarks.
 
@@ -121,6 +121,8 @@ class LandmarkRidge(Ridge, OnLandmarks):
     intercept_ : ndarray of shape (n_targets,)
     report_ : Report
     """
+
+    tol: float = EXACT
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to one target or several."""

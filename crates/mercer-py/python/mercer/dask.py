@@ -6,7 +6,7 @@ Data that is not Dask's is handled in this process, as by the classes of the sam
 """
 
 import copy
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import dask
 import numpy as np
@@ -71,6 +71,8 @@ class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
     The kernel is a name or a formula, and the landmarks are "uniform" or row positions.
     """
 
+    _forgotten: ClassVar = (*_ridge.Ridge._forgotten, "_landmark_positions")
+
     def _fit_partitions(self, partitions: Partitions, sample: Data) -> None:
         if callable(self.kernel) or self.kernel == PRECOMPUTED:
             raise ValueError("on Dask the kernel must be a name or a formula")
@@ -83,7 +85,7 @@ class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
             wanted = self._draw_landmarks(sum(part.weighted_rows for part in census))
         else:
             wanted = self._given_landmarks(sum(part.rows for part in census))
-        landmarks, self.landmark_positions_ = partitions.take(
+        landmarks, self._landmark_positions = partitions.take(
             wanted, census, among_weighted=is_drawn
         )
 
@@ -97,7 +99,7 @@ class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
 
     def _positions(self) -> NDArray[Any]:
         # A model from partitions knows its vectors only by their place among the landmarks.
-        positions, known = super()._positions(), vars(self).get("landmark_positions_")
+        positions, known = super()._positions(), vars(self).get("_landmark_positions")
         return positions if known is None else known[positions]
 
 

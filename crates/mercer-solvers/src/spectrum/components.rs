@@ -59,40 +59,51 @@ pub fn principal_components(
     let weighted = super::operator(gram, scales.as_slice(), bytes(20 * count), ctx)?;
     let multiply = |vectors: &DMatrix<f64>| Ok(centre(weighted(&centre(vectors.clone()))?) / unit);
 
-    let (mut lanczos, mut next_check) = (Lanczos::new(size, width, ctx)?, 2 * count);
-    let is_negative = |values: &[f64], at: usize| values[at] < -(1e-6 * values[0]).max(1e3 * floor);
-    let (values, vectors, gap) = loop {
-        afford(lanczos.dimension() + width)?;
-        lanczos.extend(&multiply, ctx)?;
-        let dimension = lanczos.dimension();
-        if dimension < next_check.min(size) {
-            continue;
+    // For so many components, Lanczos would build the whole space and then decompose it anyway.
+    let (values, vectors, (method, steps, gap)) = if 2 * count >= size {
+        let (values, vectors) = symmetric_eigen(multiply(&DMatrix::identity(size, size))?, ctx)?;
+        (values, vectors.resize_horizontally(count, 0.0), ("dense eigendecomposition", 1, 0.0))
+    } else {
+        let (mut lanczos, mut next_check) = (Lanczos::new(size, width, ctx)?, 2 * count);
+        loop {
+            afford(lanczos.dimension() + width)?;
+            lanczos.extend(&multiply, ctx)?;
+            let dimension = lanczos.dimension();
+            if dimension < next_check.min(size) {
+                continue;
+            }
+            let (values, vectors) = symmetric_eigen(lanczos.projection(), ctx)?;
+            let gap = lanczos.blocks.last().map_or(0.0, |last| {
+                let residuals =
+                    &last.below * vectors.view((last.start, 0), (last.below.ncols(), count));
+                let size = |j: usize| values[j].abs().max(floor / tolerance);
+                let relative = |j: usize| residuals.column(j).norm() / size(j);
+                (0..count).map(relative).fold(0.0, f64::max)
+            });
+            if gap <= tolerance {
+                let vectors = product(lanczos.basis(), view(&vectors).subcols(0, count), ctx)?;
+                break (
+                    values,
+                    vectors,
+                    ("block Lanczos iteration", lanczos.blocks.len() as u64, gap),
+                );
+            }
+            ctx.progress("solving", gap.log(tolerance))?;
+            // Small projections cost nothing beside a product; large ones are solved ever more rarely.
+            next_check = if dimension.pow(3) < size * size { 0 } else { dimension * 4 / 3 };
         }
-        let (values, vectors) = symmetric_eigen(lanczos.projection(), ctx)?;
-        let gap = lanczos.blocks.last().map_or(0.0, |last| {
-            let residuals =
-                &last.below * vectors.view((last.start, 0), (last.below.ncols(), count));
-            let size = |j: usize| values[j].abs().max(floor / tolerance);
-            let relative = |j: usize| residuals.column(j).norm() / size(j);
-            (0..count).map(relative).fold(0.0, f64::max)
-        });
-        if gap <= tolerance {
-            break (values, vectors, gap);
-        }
-        ctx.progress("solving", gap.log(tolerance))?;
-        // Small projections cost nothing beside a product; large ones are solved ever more rarely.
-        next_check = if dimension.pow(3) < size * size { 0 } else { dimension * 4 / 3 };
     };
-    if is_negative(&values, count - 1) {
+    let is_negative = |at: usize| values[at] < -(1e-6 * values[0]).max(1e3 * floor);
+    if is_negative(count - 1) {
         return Err(not_semidefinite());
     }
 
-    let indefinite = is_negative(&values, values.len() - 1);
+    let indefinite = is_negative(values.len() - 1);
     let eigenvalues: Vec<f64> = values[..count]
         .iter()
         .map(|&value| if value > 4.0 * floor { value * unit } else { 0.0 })
         .collect();
-    let mut directions = centre(product(lanczos.basis(), view(&vectors).subcols(0, count), ctx)?);
+    let mut directions = centre(vectors);
     for (mut u, &value) in directions.column_iter_mut().zip(&eigenvalues) {
         let scores = u.zip_map(&scales, |u, s| if s > 0.0 { u / s } else { 0.0 });
         // Among scores that tie up to rounding, the first decides.
@@ -103,8 +114,7 @@ pub fn principal_components(
     let means =
         weighted(&DMatrix::from_column_slice(size, 1, constant.as_slice()))? / scales.norm();
     let intercepts = (-directions.tr_mul(&means)).data.into();
-    let steps = lanczos.blocks.len() as u64;
-    let report = Report::converged("block Lanczos iteration", steps, eigenvalues.iter().sum(), gap);
+    let report = Report::converged(method, steps, eigenvalues.iter().sum(), gap);
     let coefficients = scale_rows(directions, scales.as_slice());
     Ok(Components {
         eigenvalues,
