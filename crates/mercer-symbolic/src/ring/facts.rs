@@ -13,17 +13,19 @@ use crate::{Exact, Op, Rational, Result, Signs, Symbol};
 impl Ring {
     /// Takes it as a fact that `form` has one of `signs`.
     pub(crate) fn assume(&mut self, form: &Form, signs: Signs) -> Result<()> {
-        let poly = if signs == -signs { form.top.clone() } else { self.cleared(form)? };
+        let mut poly = if signs == -signs { form.top.clone() } else { self.cleared(form)? };
         if self.plain_signs(&poly).within(signs) {
             return Ok(());
         }
-        self.remember(&poly)?;
-        if let Some(squared) = self.without_root(&poly)? {
-            self.assume(&squared.into(), signs)?;
+        // Squaring a magnitude may bring a root back, so the rounds are counted.
+        for _ in 0..3 {
+            self.remember(&poly)?;
+            let (number, primitive) = poly.primitive();
+            let known = self.facts.entry(primitive).or_insert(Signs::ANY);
+            *known = *known & (signs * Signs::of(&number));
+            let Some(squared) = self.without_root(&poly)? else { break };
+            poly = squared;
         }
-        let (number, poly) = poly.primitive();
-        let known = self.facts.entry(poly).or_insert(Signs::ANY);
-        *known = *known & (signs * Signs::of(&number));
         // In c·a + rest with a known sign, the sign of the rest may settle that of the atom a.
         for _ in 0..2 {
             for (poly, &signs) in self.facts.iter().filter(|(poly, _)| poly.len() <= 4) {
