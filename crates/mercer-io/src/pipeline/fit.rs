@@ -71,17 +71,22 @@ impl Pipeline {
             }
             None => (dataset, None),
         };
-        notes.extend(options.screen_kernel(&training, ctx)?);
+        let mut screened = options.screen_kernel(&training, ctx)?;
         ctx.checkpoint()?;
 
         let start = Instant::now();
         let origin = Origin::new(training.positions(), total, options.seed);
+        let has_open_widths = !options.template()?.open_widths().is_empty();
         let Tuned { options, validation, notes: of_tuning } = tune(kind, &training, options, ctx)?;
+        // A difference of kernels may be one for some widths and not for others.
+        if has_open_widths && validation.is_some() {
+            screened = options.screen_kernel(&training, ctx)?;
+        }
         let trained = Self::train(kind, &training, &options, ctx)?;
         let pipeline = Self { origin: Some(origin), validation, ..trained };
         let seconds = start.elapsed().as_secs_f64();
 
-        notes.extend(of_tuning);
+        notes.extend(screened.into_iter().chain(of_tuning));
         notes.extend(pipeline.model.report().iter().flat_map(|report| report.notes.clone()));
         let holdout = held_out.map(|rows| pipeline.evaluate_dataset(&rows, ctx)).transpose()?;
         Ok(Fit { pipeline, holdout, notes, seconds })
