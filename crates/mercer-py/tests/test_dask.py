@@ -78,8 +78,8 @@ def test_frames_give_the_single_machine_model(client, name, rows, targets):
 
 
 def test_the_model_is_the_same_where_one_machine_has_to_iterate(client, rng, queries):
-    x = rng.normal(size=(30_000, 5))
-    local, spread = twins("LandmarkRidge")
+    x = rng.normal(size=(60_000, 5))
+    local, spread = twins("LandmarkRidge", n_components=800)
     spread.fit(da.from_array(x, chunks=(5000, -1)), np.sin(x[:, 0]))
     assert_same(spread, local.fit(x, np.sin(x[:, 0])), queries)
     assert local.report_.iterations > 3

@@ -101,6 +101,8 @@ def test_kernel_pca_with_every_component(rows, queries):
     ours, theirs = twins("KernelPCA", rows, kernel="rbf")
     assert_same_attributes(ours, theirs, 1e-8)
     assert_allclose(ours.transform(queries), theirs.transform(queries), atol=1e-8)
+    rounded = (rows @ rows.T).astype(np.float32)
+    assert mercer.KernelPCA(kernel="precomputed").fit_transform(rounded).shape == rows.shape
 
 
 def test_an_indefinite_kernel_works_where_the_data_allows(rows, targets, queries):

@@ -76,7 +76,10 @@ class KernelPCA(Transformer, PairwiseEstimator):
                 self._training(self.X_fit_, None), count, self.tol or None
             )
             if self.remove_zero_eig or self.n_components is None:
-                values = [value for value in values if value > 0]
+                # A matrix that was rounded to float32 has eigenvalues that are only that rounding.
+                is_rounded = self.kernel == PRECOMPUTED and X.dtype == np.float32
+                floor = 2e-7 * values[0] if is_rounded else 0
+                values = [value for value in values if value > floor]
             self.eigenvalues_ = np.array(values, X.dtype)
             self.report_ = Report(**self._model.report())
             self.n_iter_ = self.report_.iterations
