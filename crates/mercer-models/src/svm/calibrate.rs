@@ -5,6 +5,7 @@ use mercer_core::{Context, DMatrix, DVector, Result, Term};
 use mercer_solvers::svm::Settings;
 
 use super::pairs::{Binary, Penalty, Separator, class_pairs};
+use crate::penalised::pick;
 
 pub(super) const FOLDS: usize = 5;
 
@@ -44,25 +45,25 @@ pub(super) fn fit(
         let (held, kept): (Vec<usize>, Vec<usize>) =
             (0..folds.len()).partition(|&row| folds[row] == fold);
         let negatives = kept.partition_point(|&row| row < binary.negatives);
-        if held.is_empty() || negatives == 0 || negatives == kept.len() {
-            // With one class left to learn from, everything is on that class's margin.
-            held.iter().for_each(|&row| scores[row] = if negatives == 0 { 1.0 } else { -1.0 });
+        if held.is_empty() {
             continue;
         }
-        let (gram, pick) = (binary.gram.restrict(&kept, &kept), |values: &[f64]| {
-            Vec::from_iter(kept.iter().map(|&row| values[row]))
-        });
-        let mut part =
-            Binary { gram: &*gram, weights: pick(&binary.weights), negatives, ..*binary };
-        if let Penalty::Nu(nu) = part.penalty {
-            part.penalty = Penalty::Nu(nu.min(part.largest_nu()));
-        }
-        let separator = part.solve(Some(&pick(&whole.beta)), settings, context)?;
-        let mut held_scores = vec![separator.intercept; held.len()];
-        binary.gram.columns(&held).combine(
-            &Term::of_vector(kept.iter().copied().zip(separator.beta)),
-            &mut held_scores,
-        )?;
+
+        let (terms, intercept) = if negatives == 0 || negatives == kept.len() {
+            // A class of one row cannot be held out: nothing would be left to learn it from.
+            (Term::of_vector(whole.beta.iter().copied().enumerate()), whole.intercept)
+        } else {
+            let (gram, weights) =
+                (binary.gram.restrict(&kept, &kept), pick(&binary.weights, &kept));
+            let mut part = Binary { gram: &*gram, weights, negatives, ..*binary };
+            if let Penalty::Nu(nu) = part.penalty {
+                part.penalty = Penalty::Nu(nu.min(part.largest_nu()));
+            }
+            let separator = part.solve(Some(&pick(&whole.beta, &kept)), settings, context)?;
+            (Term::of_vector(kept.iter().copied().zip(separator.beta)), separator.intercept)
+        };
+        let mut held_scores = vec![intercept; held.len()];
+        binary.gram.columns(&held).combine(&terms, &mut held_scores)?;
         held.into_iter().zip(held_scores).for_each(|(row, score)| scores[row] = score);
     }
     Ok(platt(&scores, &binary.weights, binary.negatives))
@@ -71,8 +72,10 @@ pub(super) fn fit(
 /// Minimises the weighted cross-entropy against targets pulled slightly in from 0 and 1, by Newton's
 /// method with backtracking.
 fn platt(scores: &[f64], weights: &[f64], negatives: usize) -> Sigmoid {
-    let (negative, positive): (f64, f64) =
-        (weights[..negatives].iter().sum(), weights[negatives..].iter().sum());
+    // The pull fades with the number of observations, and even a light row is one of those. The
+    // cap keeps a target from rounding to 1.
+    let count = |weights: &[f64]| weights.iter().sum::<f64>().max(weights.len() as f64).min(1e12);
+    let (negative, positive) = (count(&weights[..negatives]), count(&weights[negatives..]));
     let target = |row: usize| {
         if row < negatives { 1.0 / (negative + 2.0) } else { (positive + 1.0) / (positive + 2.0) }
     };
@@ -91,8 +94,14 @@ fn platt(scores: &[f64], weights: &[f64], negatives: usize) -> Sigmoid {
             })
             .sum()
     };
-    let mut sigmoid = Sigmoid { slope: 0.0, shift: ((positive + 1.0) / (negative + 1.0)).ln() };
-    let mut least = loss(sigmoid);
+    let total = |share: fn(f64) -> f64| {
+        rows().map(|(_, weight, target)| weight * share(target)).sum::<f64>()
+    };
+    let flat = Sigmoid {
+        slope: 0.0,
+        shift: total(|target| target).ln() - total(|target| 1.0 - target).ln(),
+    };
+    let (mut sigmoid, mut least) = (flat, loss(flat));
     for _ in 0..100 {
         // Measuring scores from their mean under the Hessian's weights makes it diagonal.
         let terms: Vec<_> = rows()
@@ -123,7 +132,8 @@ fn platt(scores: &[f64], weights: &[f64], negatives: usize) -> Sigmoid {
             break;
         }
     }
-    sigmoid
+    // Held-out scores of a weak machine lean the wrong way, which must not turn its answers round.
+    if sigmoid.slope > 0.0 { sigmoid } else { flat }
 }
 
 /// The class probabilities p that best explain those of the pairs: with rₐᵦ = P(a | a or b), they

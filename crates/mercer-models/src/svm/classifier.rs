@@ -6,9 +6,11 @@ use mercer_gram::{Basis, Data, Vectors, threads};
 use super::calibrate::{Sigmoid, couple};
 use super::pairs::Penalty;
 use crate::input::{self, argmax};
+use crate::penalised::fitted_accessors;
 use crate::{Expansion, Label, votes};
 
-/// What [`Svc`](crate::Svc) fits.
+/// What [`Svc`](crate::Svc) fits. Its expansion has a function for each of the
+/// [`class_pairs`](super::class_pairs), over the support vectors of them all.
 #[derive(Clone, Debug)]
 pub struct SvcModel<L, B = Vectors> {
     labels: Vec<L>,
@@ -105,11 +107,6 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         &self.labels
     }
 
-    /// The function of each of the [`class_pairs`](super::class_pairs), over the support vectors of them all.
-    pub fn expansion(&self) -> &Expansion<B> {
-        &self.expansion
-    }
-
     /// The sigmoid of each pair, if the model has probabilities.
     pub fn sigmoids(&self) -> Option<&[Sigmoid]> {
         self.sigmoids.as_deref()
@@ -118,11 +115,6 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
     /// The problem that was solved.
     pub fn training(&self) -> &SvcTraining {
         &self.training
-    }
-
-    /// How the fit ended.
-    pub fn report(&self) -> &Report {
-        &self.report
     }
 
     /// The steps that each pair of classes took. A model made from parts has only their sum,
@@ -135,11 +127,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         Self { pair_iterations, ..self }
     }
 
-    /// Predicts with these threads, memory and monitor from now on.
-    #[must_use]
-    pub fn with_context(self, context: Context) -> Self {
-        Self { expansion: self.expansion.with_context(context), ..self }
-    }
+    fitted_accessors!();
 }
 
 fn coupled(

@@ -1,12 +1,15 @@
 //! Novelty detection: the solver's problem with targets 0, 0 ≤ β ≤ weight, and β summing to ν of the
 //! total weight.
 
-use mercer_core::{Context, Gram, Report, Result, require};
+use mercer_core::{Gram, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_solvers::svm::{Problem, Solution};
 
-use super::options::{Options, check_nu, note_if_indefinite, option_setters, scattered};
+use super::options::{
+    Options, check_nu, note_if_indefinite, option_setters, scattered, score_unit, typical_diagonal,
+};
 use super::regressor::solve_on_rows;
+use crate::penalised::fitted_accessors;
 use crate::{Coefficients, Expansion, input};
 
 /// The one-class SVM (Schölkopf and others, 2001): a function that is positive on all but a share ν
@@ -106,26 +109,12 @@ impl<B: Basis> OneClassModel<B> {
         Ok(self.expansion.scores(x)?.data.into())
     }
 
-    /// f, over the support vectors.
-    pub fn expansion(&self) -> &Expansion<B> {
-        &self.expansion
-    }
-
     /// The problem that was solved.
     pub fn training(&self) -> &OneClassTraining {
         &self.training
     }
 
-    /// How the fit ended.
-    pub fn report(&self) -> &Report {
-        &self.report
-    }
-
-    /// Predicts with these threads, memory and monitor from now on.
-    #[must_use]
-    pub fn with_context(self, context: Context) -> Self {
-        Self { expansion: self.expansion.with_context(context), ..self }
-    }
+    fitted_accessors!();
 }
 
 fn solve(
@@ -143,20 +132,14 @@ fn solve(
     if let Some(guess) = options.guess(0) {
         problem.start_near(|i| guess(rows[i]));
     }
-    // Scores grow with the weights and the kernel. When those are small, so must the tolerance be.
-    let mut settings = options.settings()?;
-    let sample = rows.iter().step_by(rows.len().div_ceil(16));
-    let typical = sample
-        .map(|&row| gram.entry(row, row))
-        .try_fold(0.0, |top, value| value.map(|value| value.abs().max(top)))?;
-    settings.tolerance *=
-        Some(typical * sum).filter(|size| (1e-200..1.0).contains(size)).unwrap_or(1.0);
+    let (mut settings, size) = (options.settings()?, sum * typical_diagonal(gram, &rows)?);
+    settings.tolerance *= score_unit(size);
     let Solution { coefficients, intercepts, report, .. } =
         solve_on_rows(gram, &rows, &problem, &settings, &options.context)?;
     let training = OneClassTraining { nu, tolerance: settings.tolerance };
     // Rows on the boundary score 0 give or take the gap. Raising f by that much keeps them inside,
     // so that no more than a share ν are ever outliers.
-    let slack = (report.gap + 64.0 * f64::EPSILON * typical * sum).min(settings.tolerance);
+    let slack = (report.gap + 64.0 * f64::EPSILON * size).min(settings.tolerance);
     Ok((
         Coefficients::single(rows.into_iter().zip(coefficients), intercepts[0] + slack),
         training,

@@ -150,6 +150,18 @@ pub(crate) fn start_from_other_c(problem: &mut Problem, guess: &[f64]) {
     problem.start_near(|i| start[i]);
 }
 
+/// The largest k(x, x) among a few of `rows`, of which there must be some.
+pub(crate) fn typical_diagonal(gram: &dyn Gram, rows: &[usize]) -> Result<f64> {
+    let mut sample = rows.iter().step_by(rows.len().div_ceil(16));
+    sample.try_fold(0.0, |top, &row| Ok(gram.entry(row, row)?.abs().max(top)))
+}
+
+/// What the tolerance is multiplied by for a ν form, whose scores grow with the weights and the
+/// kernel up to about `size`. It is LIBSVM's 1 unless that would mean nothing, or be lost in rounding.
+pub(crate) fn score_unit(size: f64) -> f64 {
+    if size.is_normal() { 1f64.clamp(1e-6 * size, size) } else { 1.0 }
+}
+
 /// ν must be a share.
 pub(crate) fn check_nu(nu: f64) -> Result<f64> {
     require::that("nu", nu, nu > 0.0 && nu <= 1.0, "above 0 and at most 1")

@@ -10,7 +10,7 @@ use mercer_gram::{RowCache, threads};
 use mercer_solvers::svm::{self, Problem, Settings, Solution, Sums};
 
 use super::calibrate::{self, Sigmoid};
-use super::options::{Options, scattered, start_from_other_c};
+use super::options::{Options, scattered, score_unit, start_from_other_c, typical_diagonal};
 use crate::{Coefficients, folds};
 
 /// What margin violations cost.
@@ -258,7 +258,9 @@ impl Binary<'_> {
             problem.start_near(|row| scale * guess[row]);
         }
         // Scores are the solution over its margin, so a narrow margin needs a finer solve.
+        let size = half * typical_diagonal(self.gram, &Vec::from_iter(0..count))?;
         let (mut fine, mut steps) = (*settings, 0);
+        fine.tolerance *= score_unit(size).max(1.0);
         loop {
             let Solution { coefficients, intercepts, mut report, .. } =
                 svm::solve(self.gram, &problem, &fine, context)?;
@@ -283,9 +285,7 @@ impl Binary<'_> {
             }
             fine.tolerance = (0.5 * settings.tolerance * margin)
                 .clamp(fine.tolerance * 1e-3, fine.tolerance / 2.0);
-            if fine.tolerance < 1e-13 * half * self.gram.entry(0, 0)?.abs().max(1e-100)
-                || !report.is_converged()
-            {
+            if fine.tolerance < (1e-13 * size).max(f64::MIN_POSITIVE) || !report.is_converged() {
                 let cause = format!(
                     "at nu = {nu} the classes overlap so much that no margin is left; use a larger nu"
                 );

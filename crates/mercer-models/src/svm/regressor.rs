@@ -9,6 +9,7 @@ use mercer_gram::{Basis, Data, Domain, RowCache, Vectors};
 use mercer_solvers::svm::{self, Problem, Settings, Solution, Sums};
 
 use super::options::{Options, check_nu, note_if_indefinite, option_setters, start_from_other_c};
+use crate::penalised::fitted_accessors;
 use crate::{Coefficients, Expansion, input};
 
 /// Support vector regression: minimises ½‖w‖² + C Σ weight × max(0, |y − f(x)| − ε).
@@ -139,26 +140,12 @@ impl<B: Basis> SvrModel<B> {
         Ok(self.expansion.scores(x)?.data.into())
     }
 
-    /// f, over the support vectors.
-    pub fn expansion(&self) -> &Expansion<B> {
-        &self.expansion
-    }
-
     /// The problem that was solved.
     pub fn training(&self) -> &SvrTraining {
         &self.training
     }
 
-    /// How the fit ended.
-    pub fn report(&self) -> &Report {
-        &self.report
-    }
-
-    /// Predicts with these threads, memory and monitor from now on.
-    #[must_use]
-    pub fn with_context(self, context: Context) -> Self {
-        Self { expansion: self.expansion.with_context(context), ..self }
-    }
+    fitted_accessors!();
 }
 
 impl SvrTraining {

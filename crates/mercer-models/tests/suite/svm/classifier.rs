@@ -93,6 +93,24 @@ fn probabilities_are_calibrated_seeded_and_agree_with_the_label() {
 }
 
 #[test]
+fn a_class_of_one_row_is_not_made_improbable_at_that_row() {
+    for (x, y) in
+        [(&[[0.0], [3.0]][..], &[0, 1][..]), (&[[0.0], [0.1], [0.2], [3.0]], &[0, 0, 0, 1])]
+    {
+        let model = Svc::new(rbf(1.0)).c(10.0).probabilities(0).fit(x, y).unwrap();
+        assert_eq!(model.predict_with_probabilities(x).unwrap().0, y);
+    }
+}
+
+#[test]
+fn probabilities_never_fall_as_the_score_rises() {
+    // Each row lies between two of the other class, so held-out scores all point the wrong way.
+    let (x, y) = (DMatrix::from_fn(20, 1, |row, _| row as f64), [0, 1].repeat(10));
+    let model = Svc::new(rbf(1.0)).c(10.0).probabilities(0).fit(&x, &y).unwrap();
+    assert!(model.probabilities(&x).unwrap().iter().all(|p| (p - 0.5).abs() < 1e-12));
+}
+
+#[test]
 fn a_row_gets_the_same_bits_alone_as_in_a_batch() {
     for width in [2, 40] {
         let (x, y) = (uniform(300, width, 8), classes(300, 3, 8).1);
