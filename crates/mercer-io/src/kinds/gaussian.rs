@@ -18,7 +18,7 @@ pub(super) static GP: Kind = Kind {
     settings: &["amplitude", "noise", "length_scales", "learn_kernel", "no_intercept", "tol"],
     goal: |_| Goal::Only(Task::Regress),
     fit,
-    tunable: Tunable { has_intervals: true, ..Tunable::NOTHING },
+    tunable: Tunable { has_intervals: true, rows: 400, ..Tunable::NOTHING },
     restore: restore::<GpModel>,
 };
 
