@@ -67,6 +67,37 @@ impl Landmarks {
         Ok(Chosen { rows: span.kept().iter().map(|&at| rows[at]).collect(), span })
     }
 
+    /// Fails if some landmarks were left out as mere repeats, when the differences that rounding
+    /// may have hidden in them would outweigh λ.
+    pub(crate) fn require_resolved(
+        &self,
+        chosen: &Chosen,
+        gram: &dyn Gram,
+        weights: &[f64],
+        lambda: f64,
+    ) -> Result<()> {
+        let asked = match self {
+            Self::Uniform { count, .. } | Self::Pivoted { count, .. } => {
+                input::weighted_rows(weights).len().min(*count)
+            }
+            Self::Rows(rows) => rows.len(),
+        };
+        let Chosen { rows, .. } = chosen;
+        if rows.len() == asked || rows.is_empty() || !(lambda > 0.0) {
+            return Ok(());
+        }
+        let longest = gram.restrict(rows, rows).diagonal()?.into_iter().fold(0.0, f64::max);
+        let mean_weight = weights.iter().sum::<f64>() / weights.len() as f64;
+        if PivotedCholesky::EXPLAINED * longest * mean_weight <= lambda {
+            return Ok(());
+        }
+        Err(Error::Numerical(format!(
+            "rounding tells only {} of the {asked} landmarks apart, which is too coarse for \
+             lambda = {lambda:?}: raise lambda, or centre and scale the features",
+            rows.len()
+        )))
+    }
+
     /// The rows that the choice looks at, among `rows` that all have weight. Choosing among those
     /// alone gives the same landmarks, so a large file need not be in memory.
     pub fn candidates(&self, rows: usize) -> Result<Vec<usize>> {

@@ -176,7 +176,7 @@ fn solve(
     }
     if let Some(found) = eigenvalues.iter().position(|&value| value == 0.0) {
         report.notes.push(format!(
-            "the data varies in only {found} of the {count} components; the rest are 0"
+            "beyond rounding, the data varies in only {found} of the {count} components; the rest are 0"
         ));
     }
     Ok((Coefficients::on_rows(&rows, &coefficients, intercepts), eigenvalues, report))

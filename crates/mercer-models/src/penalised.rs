@@ -49,11 +49,11 @@ impl Penalised {
         solve: &dyn Fn(Posed<'_>) -> Result<Solution>,
     ) -> Result<(Coefficients, Report)> {
         let rows = &input::weighted_rows(weights);
-        let chosen = self
-            .landmarks
-            .as_ref()
-            .map(|it| it.choose(gram, weights, &self.context))
-            .transpose()?;
+        let choose = |landmarks: &Landmarks| {
+            let chosen = landmarks.choose(gram, weights, &self.context)?;
+            landmarks.require_resolved(&chosen, gram, weights, self.lambda).map(|()| chosen)
+        };
+        let chosen = self.landmarks.as_ref().map(choose).transpose()?;
         let (columns, span) =
             chosen.as_ref().map_or((rows, None), |Chosen { span, rows }| (rows, Some(span)));
         let (gram, weights) = (&*gram.restrict(rows, columns), &pick(weights, rows));

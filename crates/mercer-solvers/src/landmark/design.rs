@@ -210,8 +210,15 @@ impl Hessian {
     /// Adds the penalty to ZᵀDZ and factors it.
     pub fn new(mut matrix: Symmetric, lambda: f64, ctx: &Context) -> Result<Self> {
         let rank = matrix.size() - 1;
+        let trace: f64 = (0..rank).map(|i| matrix.get(i, i)).sum();
+        // Further from the intercept's entry, one of the two would be dropped as negligible.
+        if rank > 0 && !(1e-200..1e200).contains(&(trace + lambda)) {
+            let cause =
+                "lambda or the kernel's values are out of range beside the weights; scale them";
+            return Err(Error::Numerical(cause.into()));
+        }
         // These floors only steady the preconditioner: the problem solved does not have them.
-        let floor = 1e-14 * (0..rank).map(|i| matrix.get(i, i)).sum::<f64>() + f64::MIN_POSITIVE;
+        let floor = 1e-14 * trace + f64::MIN_POSITIVE;
         let last = matrix.get(rank, rank);
         let last = if last > 0.0 { 1e-14 * last } else { 1.0 };
         matrix.add_diagonal(|i| if i < rank { lambda + floor } else { last });

@@ -18,7 +18,7 @@ pub use self::moments::Moments;
 pub use self::span::Span;
 use crate::linalg::dense::scale_rows;
 use crate::linalg::{Norm, Stop, conjugate_gradients};
-use crate::ridge::{Problem, Solution, Targets, USABLE, singular};
+use crate::ridge::{Problem, Solution, Targets, USABLE, in_unit_of_weights, singular};
 
 /// Minimises Σ wᵢ (yᵢ − f(xᵢ))² + λ‖f‖² over the span, by conjugate gradients in the manner of
 /// Falkon (Rudi, Carratino and Rosasco). `tolerance` bounds the error of the fitted values,
@@ -33,7 +33,8 @@ pub fn ridge(
     const LIMIT: u64 = 500;
     problem.check(cross.nrows())?;
     require::positive("tolerance", tolerance)?;
-    let Problem { weights, lambda, intercept, .. } = *problem;
+    let (weights, lambda, unit) = in_unit_of_weights(problem.weights, problem.lambda);
+    let (weights, intercept) = (&weights[..], problem.intercept);
     let (design, targets) = (Design::new(span, cross, intercept, ctx)?, Targets::new(problem));
     let (rank, outputs) = (span.dimension(), targets.values.ncols());
     let weighted = scale_rows(targets.values.clone(), weights);
@@ -60,7 +61,7 @@ pub fn ridge(
     let gap = loop {
         let energies = residual.component_mul(&precondition(&residual)?).row_sum();
         let errors = energies.zip_map(&totals, |e, total| (e.abs() / total.max(1e-300)).sqrt());
-        let gap = errors.iter().copied().fold(0.0, f64::max);
+        let gap = errors.iter().copied().max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(0.0);
         if gap <= tolerance || !(gap < 0.5 * earlier) || iterations >= LIMIT {
             break gap;
         }
@@ -79,13 +80,13 @@ pub fn ridge(
     let is_usable = |j: usize| rounding[j] <= USABLE * (totals[j] / total_weight).sqrt();
     let objectives = &totals - point.component_mul(&(rhs + residual)).row_sum();
     let method = format!("preconditioned conjugate gradients on {} landmarks", span.kept().len());
-    let objective = targets.restore_objective(objectives.as_slice()).max(0.0);
+    let objective = unit * targets.restore_objective(objectives.as_slice()).max(0.0);
     let report = Report::converged(method, iterations, objective, gap);
     if iterations >= LIMIT && gap > tolerance {
         return Err(Error::NotConverged(Box::new(Report { ending: Ending::Stalled, ..report })));
     }
-    if gap > tolerance.max(USABLE) || !(0..outputs).all(is_usable) {
-        return Err(singular(lambda));
+    if !(gap <= tolerance.max(USABLE)) || !(0..outputs).all(is_usable) {
+        return Err(singular(problem.lambda));
     }
     let intercepts = point.row(rank).iter().copied().collect();
     Ok(targets.restore(Solution { coefficients, intercepts, report }).noting_rounding(tolerance))

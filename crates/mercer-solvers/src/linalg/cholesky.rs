@@ -5,7 +5,9 @@ use mercer_simd::faer::MatMut;
 use mercer_simd::faer::reborrow::{Reborrow, ReborrowMut};
 use mercer_simd::{multiversion, threads};
 
-use super::dense::{Narrowed, add_product, add_squares, flushed, tiles, view_mut};
+use super::dense::{
+    Narrowed, add_product, add_squares, flushed, largest, tiles, unit_near, view_mut,
+};
 use super::symmetric::{Panel, WIDTH, update};
 use super::{Real, Symmetric};
 
@@ -96,14 +98,17 @@ impl Cholesky {
         ctx: &Context,
     ) -> Result<Vec<f64>> {
         let (Self(factor), count) = (self, vectors.nrows());
+        let [size, heaviest] =
+            [vectors.as_slice(), scales].map(|values| unit_near(largest(values)));
         for (column, scale) in vectors.as_mut_slice().chunks_mut(count.max(1)).zip(scales) {
-            let scale = scale / factor.unit;
+            let scale = scale / heaviest / size;
             multiversion(|| column.iter_mut().for_each(|value| *value = flushed(*value * scale)));
         }
         forward(&factor.panels, view_mut(&mut vectors).transpose_mut(), ctx)?;
         let mut forms = vec![0.0; count];
         add_squares(&mut forms, &vectors);
-        Ok(forms.iter().map(|form| form * factor.unit).collect())
+        let root = size * (heaviest / factor.unit.sqrt());
+        Ok(forms.iter().map(|form| form * root * root).collect())
     }
 
     /// A⁻¹.

@@ -103,6 +103,11 @@ pub(crate) fn add_squares(sums: &mut [f64], matrix: &DMatrix<f64>) {
     }
 }
 
+/// The largest magnitude among `values`, or 0.
+pub(crate) fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |top, value| if value.abs() > top { value.abs() } else { top })
+}
+
 /// A power of four near `magnitude`. Dividing by it, or by its root, rounds nothing.
 pub(crate) fn unit_near(magnitude: f64) -> f64 {
     if magnitude.is_normal() { 4f64.powi((magnitude.abs().log2() / 2.0) as i32) } else { 1.0 }

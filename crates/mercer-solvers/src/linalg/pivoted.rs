@@ -14,11 +14,9 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use super::Cholesky;
-use super::dense::{add_product, flushed, scale_rows, tiles, view, view_mut, zeros};
+use super::dense::{add_product, largest, scale_rows, tiles, view, view_mut, zeros};
 use super::real::Routines;
 
-/// A row with less than this share of its diagonal entry unexplained is explained up to rounding.
-const EXPLAINED: f64 = 1e-13;
 /// An unexplained share below minus this is more than rounding.
 const INDEFINITE: f64 = 1e-6;
 const CANDIDATES: usize = 192;
@@ -56,6 +54,9 @@ impl Pivoting {
 }
 
 impl PivotedCholesky {
+    /// A row with less than this share of its diagonal entry unexplained is explained up to rounding.
+    pub const EXPLAINED: f64 = 1e-13;
+
     /// Factors A = SKS, where K is `gram` and S has `scales` on its diagonal. Fails if A turns out
     /// not to be positive semidefinite.
     pub fn new(gram: &dyn Gram, scales: &[f64], until: Pivoting, ctx: &Context) -> Result<Self> {
@@ -69,15 +70,18 @@ impl PivotedCholesky {
         let (factor, unexplained) = (zeros(size, limit), diagonal.clone());
         let mut this = Self { factor, pivots: Vec::new(), unexplained, strength: f64::INFINITY };
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(until.seed);
+        let negligible = f64::NEGLIGIBLE * largest(&diagonal).sqrt();
         loop {
-            this.settle(&diagonal)?;
+            this.settle(&diagonal, negligible)?;
             // The only weights that it refuses here are all zero.
             let Ok(chances) = WeightedIndex::new(&this.unexplained) else {
                 this.strength = 0.0;
                 // With no diagonal, only the zero matrix is semidefinite.
                 if this.pivots.is_empty() && !scales.contains(&0.0) {
                     let sums = gram.multiply(&DMatrix::from_fn(size, 1, |i, _| (1 + i) as f64))?;
-                    (sums.amax() == 0.0).then_some(()).ok_or_else(not_semidefinite)?;
+                    (sums.amax() <= f64::MIN_POSITIVE * (size as f64).powi(2))
+                        .then_some(())
+                        .ok_or_else(not_semidefinite)?;
                 }
                 break;
             };
@@ -89,7 +93,7 @@ impl PivotedCholesky {
             let candidates: Vec<usize> = chances.sample_iter(&mut rng).take(count).collect();
             let block = this.unexplained_block(gram, scales, &candidates, ctx)?;
             let (accepted, corner) = this.thin(&candidates, block, &diagonal, &mut rng);
-            this.extend(gram, scales, &accepted, &corner, ctx)?;
+            this.extend(gram, scales, &accepted, &corner, negligible, ctx)?;
         }
         let mut values: Vec<f64> = this.factor.data.into();
         values.truncate(size * this.pivots.len());
@@ -101,15 +105,17 @@ impl PivotedCholesky {
         Cholesky::from_factor(self.pivots.len(), |i, j| self.factor[(self.pivots[i], j)])
     }
 
-    fn settle(&mut self, diagonal: &[f64]) -> Result<()> {
+    fn settle(&mut self, diagonal: &[f64], negligible: f64) -> Result<()> {
+        // A pivot must stand well clear of what is dropped from the factor, and have all its digits.
+        let least = (1e20 * negligible).powi(2).max(f64::MIN_POSITIVE);
         for (left, whole) in self.unexplained.iter_mut().zip(diagonal) {
             if !(whole * diagonal.len() as f64).is_finite() {
                 return Err(Error::kernel_not_finite());
             }
-            if !(*left >= -INDEFINITE * whole.abs()) {
+            if !(*left >= -(INDEFINITE * whole.abs()).max(least)) {
                 return Err(not_semidefinite());
             }
-            if *left <= EXPLAINED * whole {
+            if *left <= (Self::EXPLAINED * whole).max(least) {
                 *left = 0.0;
             }
         }
@@ -145,7 +151,7 @@ impl PivotedCholesky {
         let (count, room) = (candidates.len(), self.factor.ncols() - self.pivots.len());
         let mut kept: Vec<usize> = Vec::new();
         for (at, &row) in candidates.iter().enumerate() {
-            let (left, floor) = (block[(at, at)], EXPLAINED * diagonal[row]);
+            let (left, floor) = (block[(at, at)], Self::EXPLAINED * diagonal[row]);
             if kept.is_empty() {
                 // The fresh value replaces the running one, so each round settles some row.
                 self.unexplained[row] = left;
@@ -172,6 +178,7 @@ impl PivotedCholesky {
         scales: &[f64],
         accepted: &[usize],
         corner: &DMatrix<f64>,
+        negligible: f64,
         ctx: &Context,
     ) -> Result<()> {
         const HEIGHT: usize = 512;
@@ -195,7 +202,7 @@ impl PivotedCholesky {
             let mut squares = vec![0.0; unexplained.len()];
             for column in tile.col_iter_mut() {
                 for (value, square) in column.iter_mut().zip(&mut squares) {
-                    *value = flushed(*value);
+                    *value = if value.abs() < negligible { 0.0 } else { *value };
                     *square += *value * *value;
                 }
             }

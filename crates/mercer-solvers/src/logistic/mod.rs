@@ -15,7 +15,10 @@ use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require
 use self::space::{AllFunctions, InSpan, Space};
 use crate::landmark::Span;
 use crate::linalg::{Norm, Operator, Stop, conjugate_gradients};
-use crate::ridge::{Solution, check_weights};
+use crate::ridge::{Solution, check_weights, in_unit_of_weights};
+
+/// The most that rounding may move the log-odds. Past it, a small gap is luck.
+const BLUR: f64 = 1e-3;
 
 /// A classification problem.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +38,9 @@ pub struct Problem<'a> {
 /// Solves `problem` exactly. The coefficients belong to the rows of the symmetric matrix `gram`.
 pub fn solve(gram: &dyn Gram, problem: &Problem, ctx: &Context) -> Result<Solution> {
     let outputs = problem.outputs(gram.nrows())?;
-    newton(&AllFunctions::new(gram, problem, outputs, ctx)?, problem, outputs, ctx)
+    problem.in_own_unit(|problem| {
+        newton(&AllFunctions::new(gram, problem, outputs, ctx)?, problem, outputs, ctx)
+    })
 }
 
 /// Solves `problem` in a [span](crate::landmark). The coefficients belong to its landmarks.
@@ -46,7 +51,9 @@ pub fn solve_in_span(
     ctx: &Context,
 ) -> Result<Solution> {
     let outputs = problem.outputs(cross.nrows())?;
-    newton(&InSpan::new(span, cross, problem, ctx)?, problem, outputs, ctx)
+    problem.in_own_unit(|problem| {
+        newton(&InSpan::new(span, cross, problem, ctx)?, problem, outputs, ctx)
+    })
 }
 
 /// The probability of each class, a row for each row of `scores`.
@@ -75,19 +82,9 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         steps += 1;
         let all = probabilities(&scores);
         let p = all.columns(all.ncols() - outputs, outputs);
-        let first_class = all.ncols() - outputs;
+        let slopes = problem.slopes(&all, outputs);
         let gradient = space.penalty(&point) * (2.0 * lambda)
-            + space.sweep(&point, &|first, out| {
-                for (i, mut out) in (first..).zip(out.row_iter_mut()) {
-                    out.copy_from(&p.row(i));
-                    if let Some(own) = classes[i].checked_sub(first_class) {
-                        // p − 1, without losing the digits of a confident answer.
-                        let others = (0..all.ncols()).filter(|&c| c != classes[i]);
-                        out[own] = -others.map(|c| all[(i, c)]).sum::<f64>();
-                    }
-                    out *= weights[i];
-                }
-            })?;
+            + space.sweep(&point, &|first, out| out.copy_from(&slopes.rows(first, out.nrows())))?;
 
         // One preconditioner serves every class, with each row's mean curvature.
         let spreads = all.map(|p| p * (1.0 - p)).column_sum() / (all.ncols() - 1).max(2) as f64;
@@ -135,6 +132,12 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         let Some(next) = accepted else { break };
         (point, scores, objective) = next;
     }
+    let duals = problem.slopes(&probabilities(&scores), outputs) / (2.0 * lambda);
+    if !(space.rounding(&point, &duals)? <= BLUR) {
+        return Err(Error::Numerical(
+            "rounding swamps the scores: raise lambda or scale the features".into(),
+        ));
+    }
     let report = Report::converged(space.method(), steps, objective, gap);
     if !(gap <= tolerance) {
         return Err(Error::NotConverged(Box::new(Report { ending: Ending::Stalled, ..report })));
@@ -163,6 +166,27 @@ impl Problem<'_> {
             return Err(Error::Data(rule.into()));
         }
         Ok(if count == 2 { 1 } else { count })
+    }
+
+    /// Runs `solve` on the same problem with weights near 1.
+    fn in_own_unit(&self, solve: impl Fn(&Problem) -> Result<Solution>) -> Result<Solution> {
+        let (weights, lambda, unit) = in_unit_of_weights(self.weights, self.lambda);
+        let mut solution = solve(&Problem { weights: &weights, lambda, ..*self })?;
+        solution.report.objective *= unit;
+        Ok(solution)
+    }
+
+    /// The slope of each row's loss along each function, given the `probabilities` of every class.
+    fn slopes(&self, probabilities: &DMatrix<f64>, outputs: usize) -> DMatrix<f64> {
+        let count = probabilities.ncols();
+        DMatrix::from_fn(self.classes.len(), outputs, |i, output| {
+            let class = count - outputs + output;
+            // p − 1, without losing the digits of a confident answer.
+            let others = (0..count).filter(|&c| c != class).map(|c| -probabilities[(i, c)]);
+            let slope =
+                if class == self.classes[i] { others.sum() } else { probabilities[(i, class)] };
+            self.weights[i] * slope
+        })
     }
 
     fn loss(&self, scores: &DMatrix<f64>) -> f64 {

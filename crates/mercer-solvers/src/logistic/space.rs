@@ -4,7 +4,7 @@ use mercer_core::{Context, DMatrix, Gram, Result};
 
 use super::Problem;
 use crate::landmark::{Design, Hessian, Span};
-use crate::linalg::dense::{scale_rows, spans, view};
+use crate::linalg::dense::{largest, scale_rows, spans, view};
 use crate::linalg::{
     Cholesky, Operator, PivotedCholesky, Pivoting, Symmetric, preconditioner_rank, transpose_times,
 };
@@ -32,6 +32,10 @@ pub(super) trait Space {
     fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>>;
 
     fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>>;
+
+    /// How far rounding the kernel values moves the scores at a minimum. There, each row's kernel
+    /// function has the coefficient in `duals`, if the space holds it.
+    fn rounding(&self, point: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<f64>;
 }
 
 /// A point is [w; b].
@@ -83,6 +87,10 @@ impl Space for InSpan<'_> {
 
     fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
         self.span.coefficients(&point.rows(0, self.span.dimension()).into_owned(), &self.ctx)
+    }
+
+    fn rounding(&self, point: &DMatrix<f64>, _: &DMatrix<f64>) -> Result<f64> {
+        Ok(largest(&self.design.rounding(&self.coefficients(point)?)?))
     }
 }
 
@@ -175,5 +183,11 @@ impl Space for AllFunctions<'_> {
 
     fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
         Ok(point.rows(self.gram.nrows(), self.gram.nrows()).into_owned())
+    }
+
+    fn rounding(&self, _: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<f64> {
+        let roots = Vec::from_iter(self.gram.diagonal()?.iter().map(|k| k.abs().sqrt()));
+        let terms = scale_rows(duals.clone(), &roots) * largest(&roots);
+        Ok(f64::EPSILON * terms.column_iter().map(|terms| terms.norm()).fold(0.0, f64::max))
     }
 }

@@ -19,6 +19,7 @@ use self::plan::Plan;
 use self::system::System;
 pub(crate) use self::targets::Targets;
 use crate::landmark::{self, Span};
+use crate::linalg::dense::{largest, unit_near};
 use crate::linalg::{PivotedCholesky, Pivoting};
 
 /// When rounding keeps the residual above the tolerance, an answer this accurate is still given,
@@ -157,6 +158,12 @@ pub(crate) fn check_weights(weights: &[f64], rows: usize) -> Result<()> {
     require::one_per_row("weights", weights.len(), rows)?;
     weights.iter().try_for_each(|&w| require::non_negative("a weight", w).map(drop))?;
     require::positive("the sum of the weights", weights.iter().sum()).map(drop)
+}
+
+/// The weights and λ in a unit near the largest weight, and that unit. The minimiser stays the same.
+pub(crate) fn in_unit_of_weights(weights: &[f64], lambda: f64) -> (Vec<f64>, f64, f64) {
+    let unit = unit_near(largest(weights));
+    (weights.iter().map(|weight| weight / unit).collect(), lambda / unit, unit)
 }
 
 impl Default for Settings {

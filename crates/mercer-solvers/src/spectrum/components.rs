@@ -44,7 +44,8 @@ pub fn principal_components(
     afford(2 * count + 4 * width)?;
 
     let weights = DVector::from_column_slice(weights);
-    let trace = DVector::from(gram.diagonal()?).abs().dot(&weights);
+    let diagonal = DVector::from(gram.diagonal()?).abs();
+    let trace = diagonal.dot(&weights);
     if !trace.is_finite() {
         return Err(Error::kernel_not_finite());
     }
@@ -98,6 +99,12 @@ pub fn principal_components(
         return Err(not_semidefinite());
     }
 
+    // Points of different lengths certainly vary, even if centring has left nothing to show it.
+    let varies = values[0] > 4.0 * floor || diagonal.min() < (1.0 - 1e-12) * diagonal.max();
+    if varies && values[0] < 1e3 * floor {
+        let cause = "the points differ too little for their size, so rounding swamps every component; centre and scale the features";
+        return Err(Error::Numerical(cause.into()));
+    }
     let indefinite = is_negative(values.len() - 1);
     let eigenvalues: Vec<f64> = values[..count]
         .iter()
