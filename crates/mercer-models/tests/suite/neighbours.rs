@@ -1,6 +1,6 @@
 //! k-nearest neighbours.
 
-use mercer_core::{Context, DMatrix, Result};
+use mercer_core::{DMatrix, Result};
 use mercer_kernels::{AnyKernel, Cosine, Kernel, Laplacian, Linear, Polynomial, Sigmoid};
 use mercer_models::Knn;
 
@@ -80,19 +80,6 @@ fn a_tied_vote_goes_to_the_nearer_row_and_a_tied_distance_to_the_earlier() -> Re
         assert_eq!(model.predict(&query)?, [left, right, left]);
         assert_eq!(model.scores(&query)?[0] > 0.0, left == "b");
     }
-    Ok(())
-}
-
-#[test]
-fn a_weight_is_a_number_of_copies_and_threads_change_nothing() -> Result<()> {
-    let ((x, y), query) = (wave(300, 3), uniform(700, 2, 4));
-    let weights = Vec::from_iter((0..300).map(|row| (row % 4) as f64));
-    let copies = Vec::from_iter((0..300).flat_map(|row| vec![row; row % 4]));
-    let repeated = Vec::from_iter(copies.iter().map(|&row| y[row]));
-    let on = |threads| Knn::new(rbf(1.0)).context(Context::default().with_threads(threads));
-    let weighted = on(3).fit_weighted(&x, &y, &weights)?.predict(&query)?;
-    assert_near(&weighted, &on(1).fit(&x.select_rows(&copies), &repeated)?.predict(&query)?, 1e-14);
-    assert_eq!(weighted, on(1).fit_weighted(&x, &y, &weights)?.predict(&query)?);
     Ok(())
 }
 

@@ -1,0 +1,5 @@
+//! What holds across the crates.
+#![cfg(test)]
+#![cfg(feature = "io")]
+
+mod invariants;
