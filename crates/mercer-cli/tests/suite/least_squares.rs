@@ -167,12 +167,12 @@ fn a_streamed_libsvm_file_keeps_its_rare_features_and_scores_a_holdout() {
     };
     let predict = || folder.ok("predict m query.svm").numbers("prediction");
     let (whole, expected) = (fit(""), predict());
-    let streamed = fit("--memory 400K");
+    let streamed = fit("--memory 360K");
     streamed.says("streamed");
     assert_near(&predict(), &expected, 1e-6);
     assert_eq!([&whole, &streamed].map(|it| it.json()["features"].clone()), [json!(5), json!(5)]);
 
-    let facts = fit("--memory 400K --holdout 0.1").json();
+    let facts = fit("--memory 360K --holdout 0.1").json();
     let [rows, held] = [&facts["rows"], &facts["holdout"]["rows"]].map(|n| n.as_u64().unwrap());
     assert!(rows + held == 3000 && (240..360).contains(&held), "{facts}");
     assert!(facts["holdout"]["rmse"].as_f64().unwrap() < 0.02, "{facts}");

@@ -6,6 +6,12 @@ use super::words;
 
 const CURRENCIES: [char; 7] = ['$', '€', '£', '¥', '₹', '₩', '₽'];
 
+/// Currencies in letters that stand before an amount. Any other prefix makes a code, as in `INV 12`.
+const CURRENCY_NAMES: [&str; 22] = [
+    "AUD", "BRL", "CAD", "CHF", "CNY", "DKK", "EUR", "GBP", "INR", "JPY", "MXN", "NOK", "PLN",
+    "SEK", "USD", "ZAR", "A$", "C$", "R$", "US$", "Rs.", "Rs ",
+];
+
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,7 +31,7 @@ pub(crate) fn plain(cell: &str) -> Option<f64> {
 /// Most numbers in files are too short to repay the general parser's set-up. Fifteen digits and a
 /// power of ten that small are both exact, so their quotient is rounded correctly (Clinger, 1990).
 #[inline]
-fn short_decimal(cell: &[u8]) -> Option<f64> {
+pub(crate) fn short_decimal(cell: &[u8]) -> Option<f64> {
     const POWERS: [f64; 15] =
         [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
     let is_negative = *cell.first()? == b'-';
@@ -33,6 +39,14 @@ fn short_decimal(cell: &[u8]) -> Option<f64> {
     if text.len() > 15 || !text.last()?.is_ascii_digit() {
         return None;
     }
+    let (digits, decimals) = digits_at_once(text).or_else(|| digits_in_turn(text))?;
+    let size = digits as f64 / POWERS[decimals];
+    Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
+}
+
+/// The digits as a whole number, and how many of them follow the point.
+#[inline]
+fn digits_in_turn(text: &[u8]) -> Option<(i64, usize)> {
     let (mut digits, mut decimals) = (0, 0);
     for (at, &byte) in text.iter().enumerate() {
         match byte {
@@ -41,8 +55,29 @@ fn short_decimal(cell: &[u8]) -> Option<f64> {
             _ => return None,
         }
     }
-    let size = digits as f64 / POWERS[decimals];
-    Some(f64::from_bits(size.to_bits() | u64::from(is_negative) << 63))
+    Some((digits, decimals))
+}
+
+/// The same for four to eight bytes, held in one word with the first digit lowest.
+#[inline]
+fn digits_at_once(text: &[u8]) -> Option<(i64, usize)> {
+    const EACH_BYTE: u64 = u64::MAX / 255;
+    let half = |bytes: &[u8; 4]| u64::from(u32::from_le_bytes(*bytes) ^ 0x3030_3030);
+    let leading_zeros = 8usize.checked_sub(text.len())?;
+    let mut word =
+        half(text.first_chunk()?) << (8 * leading_zeros) | half(text.last_chunk()?) << 32;
+    let (over_nine, mut decimals) =
+        ((word.wrapping_add(0x76 * EACH_BYTE) | word) & (0x80 * EACH_BYTE), 0);
+    if over_nine != 0 {
+        let point = over_nine.trailing_zeros() - 7;
+        (over_nine.is_power_of_two() && (word >> point) as u8 == b'.' ^ b'0').then_some(())?;
+        let whole = (1 << point) - 1;
+        (word, decimals) = ((word & whole) << 8 | word & (!whole << 8), 7 - point as usize / 8);
+    }
+    // Each product joins neighbours: digits into pairs, those into fours, and those into one.
+    let pairs = word.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, decimals))
 }
 
 /// A cell that is a number under one decimal mark or both.
@@ -56,18 +91,18 @@ pub(crate) struct Written {
 
 impl Written {
     pub fn new(cell: &str) -> Option<Self> {
-        if !cell.chars().any(char::is_numeric) {
+        if !cell.contains(|c: char| c.is_numeric() || CURRENCIES.contains(&c)) {
             return None;
         }
         let cell = words::compatible(cell);
-        // Accounts write a debit as `(12)` or `12-`.
-        let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-        let debit = bracketed.or(cell.strip_suffix('-'));
-        let (minus, rest) = sign(debit.unwrap_or(&cell));
-        let (currency, rest) =
-            rest.split_at(rest.len() - rest.trim_start_matches(CURRENCIES).len());
-        let (late_minus, rest) =
-            if currency.is_empty() { (false, rest) } else { sign(rest.trim()) };
+        let (minus, rest) = debit(&cell);
+        let (currency, rest) = split_currency(rest);
+        let (late_minus, rest) = match rest.trim_start() {
+            _ if currency.is_empty() => (false, rest),
+            // Accounts write nought as `$ -`.
+            "" if cell.ends_with('-') => (false, "0"),
+            amount => debit(amount),
+        };
         let (digits, rest) = rest.split_at(rest.find(|c| !is_in_number(c)).unwrap_or(rest.len()));
         let (exponent, unit) = split_exponent(rest)?;
         let unit = unit.trim_start();
@@ -75,7 +110,7 @@ impl Written {
             return None;
         }
         let exponent = exponent.saturating_sub(if unit == "%" { 2 } else { 0 });
-        let is_negative = minus || late_minus || debit.is_some();
+        let is_negative = minus || late_minus;
         let value = |mark| {
             let size = magnitude(digits.trim_end(), mark, exponent)?;
             Some(if is_negative { -size } else { size })
@@ -105,6 +140,20 @@ impl Written {
             _ => None,
         }
     }
+}
+
+/// Like [`sign`], but accounts also write a debit as `(12)` or `12-`.
+fn debit(text: &str) -> (bool, &str) {
+    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let debit = bracketed.or(text.strip_suffix('-'));
+    let (minus, rest) = sign(debit.unwrap_or(text));
+    (minus || debit.is_some(), rest)
+}
+
+fn split_currency(text: &str) -> (&str, &str) {
+    let named = CURRENCY_NAMES.iter().find_map(|name| text.strip_prefix(name));
+    let amount = named.unwrap_or_else(|| text.trim_start_matches(CURRENCIES));
+    (text[..text.len() - amount.len()].trim_end(), amount)
 }
 
 fn sign(text: &str) -> (bool, &str) {

@@ -32,6 +32,15 @@ pub(crate) fn category_key(category: &str) -> String {
     key
 }
 
+/// The answer that a cell spells, if it is yes or no.
+pub(crate) fn answer(cell: &str) -> Option<&'static str> {
+    match category_key(cell).as_str() {
+        "yes" | "y" | "true" | "t" | "1" => Some("yes"),
+        "no" | "n" | "false" | "f" | "0" => Some("no"),
+        _ => None,
+    }
+}
+
 fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

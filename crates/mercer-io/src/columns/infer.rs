@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use mercer_models::threads;
 
+use super::names::{names_a_code, names_a_counter};
 use super::{Column, ColumnOptions, Goal, Parser, Reading, Reason, Schema, Task};
 use crate::cell::date::Dated;
 use crate::cell::number::{self, Written};
+use crate::cell::words;
 use crate::error::{listed, quoted};
 use crate::{Data, Error, Gaps, Result};
 
@@ -25,23 +28,10 @@ impl Schema {
         let target = find(&options.target)?.or(sparse.then_some(0));
         let (weight, group) = (find(&options.weight)?, find(&options.group)?);
         let roles = [("--target", target), ("--weight", weight), ("--group", group)];
-        let mut given = overrides(data, options, &roles)?;
+        let given = overrides(data, options, &roles)?;
 
         let name = |column: usize| data.names()[column].clone();
-        let mut columns = Vec::new();
-        for column in (0..data.names().len()).filter(|&k| roles.iter().all(|r| r.1 != Some(k))) {
-            let reading = match given.remove(&column) {
-                Some(Reading::Number { .. }) => as_number(&sample(data, column, &options.gaps)),
-                Some(reading) => reading,
-                None => feature(data, column, options),
-            };
-            // A delimiter at the end of each line makes a column that is not worth a mention.
-            if !(name(column).is_empty() && data.cells(column).all(str::is_empty)) {
-                columns.push(Column { name: name(column), reading });
-            }
-        }
         let mut schema = Self {
-            columns,
             sparse,
             target: None,
             weight: weight.map(name),
@@ -60,13 +50,65 @@ impl Schema {
                 )));
             }
         }
+        // A delimiter at the end of each line makes a column that is not worth a mention.
+        let is_blank = |&k: &usize| data.names()[k].is_empty() && data.cells(k).all(str::is_empty);
+        let has_role = |&k: &usize| roles.iter().any(|role| role.1 == Some(k));
+        let features =
+            Vec::from_iter((0..data.names().len()).filter(|k| !has_role(k) && !is_blank(k)));
+        let may_lose_first = schema.task == Task::Classify && features.len() > 1;
+        let of_column = |&column: &usize| {
+            let reading = match given.get(&column) {
+                Some(Reading::Number { .. }) => as_number(&sample(data, column, &options.gaps)),
+                Some(reading) => reading.clone(),
+                None => feature(data, column, options, may_lose_first && column == 0),
+            };
+            Column { name: name(column), reading }
+        };
+        let work = 128 * features.len() * data.len().min(2 * SAMPLED_CELLS);
+        let of_run = |run: &[usize]| Ok(Vec::from_iter(run.iter().map(of_column)));
+        let runs = threads::map(&data.heading.ctx, work, features.chunks(64), of_run)?;
+        schema.columns = runs.into_iter().flatten().collect();
+        schema.check_target_is_single(data, |column| given.contains_key(&column))?;
         Ok(schema)
+    }
+
+    /// A join can leave a copy of the target, which as a feature would give the answer away.
+    fn check_target_is_single(&self, data: &Data, is_given: impl Fn(usize) -> bool) -> Result<()> {
+        let Some(Column { name, .. }) = &self.target else { return Ok(()) };
+        let twin = crate::read::repeated_name(name, 2);
+        match data.names().iter().position(|name| *name == twin) {
+            Some(column) if !is_given(column) && self.columns.iter().any(|it| it.name == twin) => {
+                let (name, twin) = (quoted(name), quoted(&twin));
+                let cause =
+                    format!("two columns are named {name}; rename one, or give --drop {twin}");
+                Err(data.file().error(cause))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn set_target(&mut self, data: &Data, column: usize, goal: Goal) -> Result<()> {
         let cells = sample(data, column, &self.gaps);
         let reading = as_number(&cells);
+        let filled = || data.cells(column).filter(|cell| !self.gaps.in_text(cell));
+        let refuse = |cause: &str| Err(data.file().column(&data.names()[column]).error(cause));
+        let is_long = cells.len() > FEW;
+        let is_measured = || is_long && are_measurements(&cells) && text(filled()).is_dropped();
+        let never_repeats = || {
+            let mut seen = HashSet::default();
+            is_long && filled().all(|cell| seen.insert(cell))
+        };
         self.task = match (goal, &kind(&cells)) {
+            (Goal::Only(Task::Classify), _) if is_measured() => {
+                return refuse(
+                    "the target holds measurements, not classes; use a model that regresses",
+                );
+            }
+            (Goal::Only(Task::Regress), Reading::Category)
+                if cells.iter().all(|it| unit_of(it).is_none()) =>
+            {
+                return refuse("the target holds no numbers to regress on; use a classifier");
+            }
             (Goal::Only(task), _) => task,
             (Goal::NumbersFirst, Reading::Number { .. }) => Task::Regress,
             (Goal::ByTarget, Reading::Number { unit }) => {
@@ -74,9 +116,24 @@ impl Schema {
                 let values = Parser::new(self).numbers.read(data, column, unit, hint)?;
                 if are_classes(&values) { Task::Classify } else { Task::Regress }
             }
+            // Such as prices in several currencies, whose error comes when they are read.
+            _ if is_measured() => Task::Regress,
+            _ if never_repeats() => {
+                return refuse(
+                    "no two rows have the same target, so there are no classes to learn",
+                );
+            }
             _ => Task::Classify,
         };
-        let reading = if self.task == Task::Regress { reading } else { Reading::Category };
+        let is_number = |cell: &str| number::plain(cell).is_some_and(f64::is_finite);
+        let are_numbers = || {
+            // One number and one mark, such as 1 and `-`, are two labels.
+            let mut numbers = filled().filter(|cell| !self.gaps.in_numbers(cell));
+            numbers.clone().all(is_number)
+                && numbers.next().is_some_and(|first| numbers.any(|it| it != first))
+        };
+        let reading =
+            if self.task == Task::Regress || are_numbers() { reading } else { Reading::Category };
         self.target = Some(Column { name: data.names()[column].clone(), reading });
         Ok(())
     }
@@ -115,7 +172,9 @@ fn overrides(
     }
 }
 
-fn feature(data: &Data, column: usize, options: &ColumnOptions) -> Reading {
+/// In a file that is sorted by class, row numbers give the answer away whatever their heading, so
+/// `may_number_rows` has the values alone decide.
+fn feature(data: &Data, column: usize, options: &ColumnOptions, may_number_rows: bool) -> Reading {
     let name = &data.names()[column];
     let cells = sample(data, column, &options.gaps);
     if name.is_empty() {
@@ -127,6 +186,14 @@ fn feature(data: &Data, column: usize, options: &ColumnOptions) -> Reading {
     }
     let values = || data.cells(column).filter(|cell| !options.gaps.in_text(cell));
     let is_whole = |cell: &&str| number::plain(cell).is_some_and(|value| value.fract() == 0.0);
+    if are_answers(&cells) {
+        return Reading::YesNo;
+    }
+    let numbers_rows = || {
+        let counts_from =
+            |first| values().zip(first..).all(|(cell, k)| cell.parse() == Ok::<u64, _>(k));
+        may_number_rows && data.len() > FEW && (counts_from(0) || counts_from(1))
+    };
     match kind(&cells) {
         Reading::Category => match text(values()) {
             // Such as weights in several units: an error says more than dropping them would.
@@ -134,8 +201,12 @@ fn feature(data: &Data, column: usize, options: &ColumnOptions) -> Reading {
             reading => reading,
         },
         // Numbers can name things too, but only the heading tells them from a measurement.
-        Reading::Number { .. } if names_an_id(name) && cells.iter().all(is_whole) => text(values()),
-        Reading::Number { .. } if names_a_counter(name) && counts_rows(values()) => {
+        Reading::Number { .. } if names_a_code(name) && cells.iter().all(is_whole) => {
+            text(values())
+        }
+        Reading::Number { .. }
+            if (names_a_counter(name) || numbers_rows()) && counts_rows(values()) =>
+        {
             Reading::Dropped(Reason::Identifier)
         }
         reading => reading,
@@ -176,6 +247,19 @@ fn kind(cells: &[&str]) -> Reading {
     } else {
         Reading::Category
     }
+}
+
+/// Whether the cells say yes and no in words, and say nothing else.
+fn are_answers(cells: &[&str]) -> bool {
+    let has = |letter: &str| cells.iter().any(|cell| cell.eq_ignore_ascii_case(letter));
+    let is_said = |answer| {
+        let mut words = cells.iter().filter(|cell| cell.starts_with(char::is_alphabetic));
+        words.any(|cell| words::answer(cell) == Some(answer))
+    };
+    // Beside F, an N is more likely a third value than another way to say no.
+    let are_initials = || (has("f") && has("n")) || (has("t") && has("y"));
+    let is_answer = |cell: &&str| words::answer(cell).is_some();
+    is_said("yes") && is_said("no") && cells.iter().all(is_answer) && !are_initials()
 }
 
 /// Whether most cells are numbers, and some have a fraction.
@@ -219,23 +303,6 @@ fn text<'a>(cells: impl Iterator<Item = &'a str>) -> Reading {
     } else {
         Reading::Category
     }
-}
-
-/// The last word of `row_id`, `Sample Number` or `PassengerId`, in lower case.
-fn last_word(name: &str) -> String {
-    let word = name.split(|c: char| !c.is_alphanumeric()).rfind(|word| !word.is_empty());
-    let word = word.unwrap_or(name);
-    let is_hump = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
-    word[word.as_bytes().windows(2).rposition(is_hump).map_or(0, |at| at + 1)..].to_lowercase()
-}
-
-fn names_an_id(name: &str) -> bool {
-    last_word(name) == "id"
-}
-
-fn names_a_counter(name: &str) -> bool {
-    let words = ["#", "idx", "index", "key", "no", "nr", "num", "number", "row", "rownames"];
-    words.contains(&last_word(name).as_str()) || name.starts_with("Unnamed: ")
 }
 
 /// Whether the cells are distinct whole numbers with few left out between them.

@@ -45,9 +45,14 @@ impl Labels {
     pub(super) fn of_categories<'a>(
         cells: impl Iterator<Item = &'a str>,
         is_gap: impl Fn(&str) -> bool,
+        are_answers: bool,
     ) -> (Self, Vec<String>) {
         let cells = cells.map(|cell| if is_gap(cell) { "" } else { cell });
-        Spellings::new(cells).merge(words::category_key, |key, _| key.clone())
+        let key = |cell: &str| {
+            let answer = are_answers.then(|| words::answer(cell)).flatten();
+            answer.map_or_else(|| words::category_key(cell), String::from)
+        };
+        Spellings::new(cells).merge(key, |key, _| key.clone())
     }
 
     /// The position in `known` of each of [`classes`](Self::classes), where it has one.

@@ -7,6 +7,7 @@
 mod dataset;
 mod infer;
 mod labels;
+mod names;
 mod numbers;
 mod parser;
 mod schema;

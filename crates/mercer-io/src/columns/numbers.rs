@@ -4,16 +4,26 @@
 //! the same column that has only one reading; then the other columns; then, if they show nothing,
 //! the training file. Failing all of those it is an error.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
+use mercer_models::threads;
 
 use super::Schema;
 use crate::cell::date::Dated;
 use crate::cell::number::{self, Written};
 use crate::error::quoted;
+use crate::read::records::Record;
 use crate::{Data, DateOrder, Decimal, Format, Gaps, Result};
 
 /// How far down other columns are searched for a decisive cell.
 const SEARCHED_ROWS: usize = 1000;
+
+/// Rows that one thread reads at a time: few enough to stay in cache.
+const BATCH_ROWS: usize = 256;
+
+/// A decimal mark, unset until some cell makes the question worth asking.
+type Mark = OnceLock<Option<Decimal>>;
 
 /// Reads the chunks of one file, holding to what earlier chunks settled.
 #[derive(Debug)]
@@ -55,34 +65,74 @@ impl Numbers {
 
     /// Several columns in one pass over the rows, with NaN for their gaps.
     pub fn read_all(&mut self, data: &Data, wanted: &[Wanted<'_>]) -> Result<Vec<Vec<f64>>> {
-        let mut columns = vec![Vec::new(); wanted.len()];
+        let mut columns = Vec::from_iter(wanted.iter().map(|_| vec![0.0; data.len()]));
+        let firsts = (0..data.len()).step_by(BATCH_ROWS);
+        let mut batches = Vec::from_iter(firsts.map(|first| (first, Vec::new())));
         for values in &mut columns {
-            values
-                .try_reserve_exact(data.len())
-                .map_err(|_| crate::read::too_large(data.file()))?;
+            let runs = batches.iter_mut().zip(values.chunks_mut(BATCH_ROWS));
+            runs.for_each(|(batch, run)| batch.1.push(run));
         }
-        // Unset until a column has a cell that makes the question worth asking.
-        let mut marks: Vec<Option<Option<Decimal>>> = vec![None; wanted.len()];
-        let mut file_mark = None;
-        for (row, record) in data.records.iter().enumerate() {
-            for ((wanted, values), mark) in wanted.iter().zip(&mut columns).zip(&mut marks) {
-                let cell = record.cell(wanted.column);
-                let is_settled =
-                    *mark == Some(Some(Decimal::Point)) || !cell.bytes().any(|b| b == b'.');
-                let value = match number::plain(cell) {
-                    Some(value) if is_settled && value.is_finite() && wanted.unit != "%" => value,
-                    _ if self.gaps.in_numbers(cell) => f64::NAN,
-                    _ => {
-                        let mark = *mark
-                            .get_or_insert_with(|| self.mark(data, wanted.column, &mut file_mark));
-                        interpret(cell, wanted, mark, data)
-                            .map_err(|cause| data.place(row, wanted.column).error(cause))?
-                    }
-                };
-                values.push(if self.sentinels.contains(&value) { f64::NAN } else { value });
+        let (marks, file_mark) = (vec![Mark::new(); wanted.len()], Mark::new());
+        let first_fault = |(first, mut runs): (usize, Vec<&mut [f64]>)| {
+            let rows = first..data.len().min(first + BATCH_ROWS);
+            let records = Vec::from_iter(rows.map(|row| data.records.get(row)));
+            for (at, record) in records.iter().enumerate() {
+                for (run, wanted) in runs.iter_mut().zip(wanted) {
+                    run[at] =
+                        number::short_decimal(record.bytes(wanted.column)).unwrap_or(f64::NAN);
+                }
             }
+            let faults =
+                runs.into_iter().zip(wanted).zip(&marks).filter_map(|((run, it), mark)| {
+                    let (at, cause) =
+                        self.revise(run, &records, it, data, [mark, &file_mark]).err()?;
+                    Some((first + at, it.column, cause))
+                });
+            Ok(faults.min())
+        };
+        let work = 64 * data.len() * wanted.len();
+        let faults = threads::map(&data.heading.ctx, work, batches, first_fault)?;
+        if let Some((row, column, cause)) = faults.into_iter().flatten().next() {
+            return Err(data.place(row, column).error(cause));
         }
+        let settled = |(it, mark): (&Wanted<'_>, Mark)| Some((it.column, mark.into_inner()??));
+        self.decimal.settled.extend(wanted.iter().zip(marks).filter_map(settled));
         Ok(columns)
+    }
+
+    /// Reads with care the cells of a column that a first look left as NaN or may have misread.
+    /// A fault is a position in `records` and a cause.
+    fn revise(
+        &self,
+        values: &mut [f64],
+        records: &[Record<'_>],
+        wanted: &Wanted<'_>,
+        data: &Data,
+        [mark, file_mark]: [&Mark; 2],
+    ) -> Result<(), (usize, String)> {
+        let (is_bare, has_point) =
+            (wanted.unit != "%", || mark.get() == Some(&Some(Decimal::Point)));
+        let is_done = is_bare && has_point() && !values.iter().any(|value| value.is_nan());
+        let records = if is_done { &[] } else { records };
+        for (at, (value, record)) in values.iter_mut().zip(records).enumerate() {
+            let is_plain = is_bare && (has_point() || !record.bytes(wanted.column).contains(&b'.'));
+            if is_plain && !value.is_nan() {
+                continue;
+            }
+            let cell = record.cell(wanted.column);
+            *value = match number::plain(cell) {
+                Some(value) if is_plain && value.is_finite() => value,
+                _ if self.gaps.in_numbers(cell) => f64::NAN,
+                _ => {
+                    let mark = *mark.get_or_init(|| self.mark(data, wanted.column, file_mark));
+                    interpret(cell, wanted, mark, data).map_err(|cause| (at, cause))?
+                }
+            };
+        }
+        for sentinel in &self.sentinels {
+            values.iter_mut().filter(|value| *value == sentinel).for_each(|it| *it = f64::NAN);
+        }
+        Ok(())
     }
 
     /// A column of dates as days, with NaN for its gaps.
@@ -92,11 +142,12 @@ impl Numbers {
             .map(|cell| *parsed.entry(cell).or_insert_with(|| Dated::new(cell)))
             .collect();
         let is_in_doubt = cells.iter().flatten().any(|date| date.certain_value().is_none());
-        let order = self.dates.settle(column, |trained| {
+        let order = self.dates.choice(column, |trained| {
             let own = || cells.iter().flatten().find_map(|date| date.shows());
             let others = || shown(data, |cell| Dated::new(cell)?.shows(), trained);
             is_in_doubt.then(|| data.heading.options.dates.or_else(own).or_else(others))?
         });
+        self.dates.settled.extend(order.map(|order| (column, order)));
         let value = |(row, date): (usize, Option<Dated>)| {
             let cell = data.cell(row, column);
             let value = date.map(|date| order.map_or(date.certain_value(), |it| date.value(it)));
@@ -112,25 +163,20 @@ impl Numbers {
         cells.into_iter().enumerate().map(value).collect()
     }
 
-    fn mark(
-        &mut self,
-        data: &Data,
-        column: usize,
-        file_mark: &mut Option<Option<Decimal>>,
-    ) -> Option<Decimal> {
+    fn mark(&self, data: &Data, column: usize, file_mark: &Mark) -> Option<Decimal> {
         let shows = |cell: &str| cell.contains(['.', ',']).then(|| Written::new(cell)?.shows())?;
         let heading = &data.heading;
         let (given, own) = (heading.options.decimal, || data.cells(column).find_map(shows));
-        self.decimal.settle(column, |trained| {
+        self.decimal.choice(column, |trained| {
             if heading.format == Format::Xlsx {
                 // Its numeric cells always show a point, so only a comma tells of its text cells.
                 let comma = |cell: &str| shows(cell).filter(|&mark| mark == Decimal::Comma);
-                let others = || *file_mark.get_or_insert_with(|| shown(data, comma, None));
+                let others = || *file_mark.get_or_init(|| shown(data, comma, None));
                 return own().or(given).or_else(others).or(Some(Decimal::Point));
             }
             // Where commas are decimal marks, they are not also put between cells.
             let habit = (heading.delimiter == Some(b',')).then_some(Decimal::Point);
-            let others = || *file_mark.get_or_insert_with(|| shown(data, shows, habit.or(trained)));
+            let others = || *file_mark.get_or_init(|| shown(data, shows, habit.or(trained)));
             given.or_else(own).or_else(others).or(habit)
         })
     }
@@ -142,11 +188,9 @@ impl<T: Copy + PartialEq> Convention<T> {
         unanimous(self.settled.values().copied())
     }
 
-    /// `decide` is given the training file's choice.
-    fn settle(&mut self, column: usize, decide: impl FnOnce(Option<T>) -> Option<T>) -> Option<T> {
-        let choice = self.settled.get(&column).copied().or_else(|| decide(self.trained));
-        self.settled.extend(choice.map(|choice| (column, choice)));
-        choice
+    /// What an earlier chunk settled, or else what `decide` makes of the training file's choice.
+    fn choice(&self, column: usize, decide: impl FnOnce(Option<T>) -> Option<T>) -> Option<T> {
+        self.settled.get(&column).copied().or_else(|| decide(self.trained))
     }
 }
 

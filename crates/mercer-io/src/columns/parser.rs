@@ -79,11 +79,9 @@ impl Parser {
             return Err(data.file().error("the model was fitted without a target to compare with"));
         };
         let column = data.column(name)?;
+        let hint = "correct it, or use --missing to skip such rows";
         let values = match reading {
-            Reading::Number { unit } => {
-                let hint = "correct it, or use --missing to skip such rows";
-                Some(self.numbers.read(data, column, unit, hint)?)
-            }
+            Reading::Number { unit } => Some(self.numbers.read(data, column, unit, hint)?),
             _ => None,
         };
         let has_target = |&row: &usize| match &values {
@@ -99,7 +97,7 @@ impl Parser {
             self.without_target += data.len() - kept.len();
             data.keep(&kept);
         }
-        let target = match values {
+        let target = match values.filter(|_| schema.task == Task::Regress) {
             Some(values) => Target::Values(super::dataset::pick(&values, &kept)),
             None => Target::Labels(self.labels(data, column)),
         };
@@ -178,7 +176,11 @@ impl Parser {
                 }
                 _ => {
                     let is_gap = |cell: &str| schema.gaps.in_text(cell);
-                    let (categories, merged) = Labels::of_categories(data.cells(column), is_gap);
+                    let (categories, merged) = Labels::of_categories(
+                        data.cells(column),
+                        is_gap,
+                        *reading == Reading::YesNo,
+                    );
                     self.note_merged(name, &merged);
                     all[place] = Values::Categories(categories);
                 }

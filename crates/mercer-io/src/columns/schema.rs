@@ -62,7 +62,7 @@ pub struct Schema {
     pub sparse: bool,
     /// What is learnt.
     pub task: Task,
-    /// The column to predict: numbers to regress on, and otherwise categories.
+    /// The column to predict. Labels that are read as numbers have the gaps that numbers have.
     pub target: Option<Column>,
     /// The column of row weights.
     pub weight: Option<String>,
@@ -100,6 +100,8 @@ pub enum Reading {
     Date,
     /// Words from a set.
     Category,
+    /// Categories in which `Y`, `true` and `1` are all yes, and likewise for no.
+    YesNo,
     /// Not read, so later files need not have the column.
     Dropped(Reason),
 }
@@ -160,6 +162,7 @@ impl fmt::Display for Reading {
             Self::Number { .. } => "number",
             Self::Date => "date",
             Self::Category => "category",
+            Self::YesNo => "yes or no",
             Self::Dropped(_) => "dropped",
         })
     }

@@ -137,7 +137,9 @@ impl FitOptions {
 
     /// Fails if the options contradict each other, whatever the data.
     pub fn check(&self) -> Result<()> {
-        self.goal()?;
+        if self.goal()? == Goal::Only(Task::Describe) && self.holdout.is_some() {
+            return Err(Error::Usage("--holdout needs a model with a target to score on".into()));
+        }
         self.holdout.map(holdout::check_share).transpose()?;
         self.model.iter().try_for_each(|kind| self.settings.check(kind))
     }

@@ -32,6 +32,8 @@ pub(crate) struct Heading {
     pub names: Vec<String>,
     pub options: ReadOptions,
     pub notes: Vec<String>,
+    /// The reader's threads, which also turn the cells into numbers.
+    pub ctx: Context,
 }
 
 impl Data {
@@ -139,7 +141,8 @@ impl Data {
         let (mut records, mut sparse) = (Records::default(), SparseRows::default());
         let mut buffer = mercer_core::RowBuffer::default();
         for (chunk, row) in rows {
-            records.push_copy(chunk.records.get(row)).map_err(|_| too_large(self.file()))?;
+            let record = chunk.records.get(row);
+            records.push(record.line, record.cells()).map_err(|_| too_large(self.file()))?;
             if let Some(features) = &chunk.sparse {
                 sparse.push_copy(features.row(row, &mut buffer));
             }

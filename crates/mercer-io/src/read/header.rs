@@ -42,11 +42,16 @@ pub(super) fn find(records: &Records) -> usize {
     (first..numbers).take(10).rev().max_by_key(rank).unwrap_or(first)
 }
 
+/// What the `count`-th column with the same heading is called.
+pub(crate) fn repeated_name(name: &str, count: usize) -> String {
+    format!("{name} ({count})")
+}
+
 /// The columns' names, with a count after any that repeats an earlier one.
 pub(super) fn names(header: Record<'_>) -> Vec<String> {
     let mut seen: HashMap<&str, usize> = HashMap::new();
     let distinct = |name| match *seen.entry(name).and_modify(|count| *count += 1).or_insert(1) {
-        count if count > 1 && !name.is_empty() => format!("{name} ({count})"),
+        count if count > 1 && !name.is_empty() => repeated_name(name, count),
         _ => name.to_owned(),
     };
     header.cells().map(distinct).collect()

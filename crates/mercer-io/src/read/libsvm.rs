@@ -3,7 +3,7 @@
 use mercer_core::{Row, Samples};
 
 use super::records::Records;
-use super::text::Text;
+use super::text::{BLOCK_BYTES, Text};
 use super::too_large;
 use crate::cell::number;
 use crate::error::quoted;
@@ -40,7 +40,7 @@ pub(super) fn recognises(head: &str) -> bool {
 
 /// Adds the next lines, and returns the bytes that they took: 0 at the end of the file.
 pub(super) fn read(text: &mut Text, labels: &mut Records, rows: &mut SparseRows) -> Result<usize> {
-    let Some(block) = text.next_block()? else { return Ok(0) };
+    let Some(block) = text.next_block(BLOCK_BYTES)? else { return Ok(0) };
     for (line, content) in (block.first_line..).zip(block.text.lines()) {
         let place = || text.place().line(line);
         let mut tokens = tokens(content).peekable();
@@ -52,7 +52,7 @@ pub(super) fn read(text: &mut Text, labels: &mut Records, rows: &mut SparseRows)
         if !label.is_empty() && !number::plain(label).is_some_and(f64::is_finite) {
             return Err(place().error(format!("the label {} is not one number", quoted(label))));
         }
-        labels.push(line, label, [label.len()].into_iter()).map_err(|_| too_large(place()))?;
+        labels.push(line, [label].into_iter()).map_err(|_| too_large(place()))?;
         rows.reserve(content.len() / 4 + 1).map_err(|_| too_large(place()))?;
         rows.push(tokens, &place)?;
     }

@@ -4,7 +4,7 @@ mod data;
 mod delimited;
 mod header;
 pub(crate) mod libsvm;
-mod records;
+pub(crate) mod records;
 mod reread;
 mod source;
 mod text;
@@ -20,6 +20,7 @@ use mercer_core::Context;
 pub use data::Data;
 use data::Heading;
 use delimited::Delimited;
+pub(crate) use header::repeated_name;
 use libsvm::SparseRows;
 use records::Records;
 pub use reread::Rereadable;
@@ -116,11 +117,19 @@ impl Reader {
     fn start(file: &str, input: Bytes, options: &ReadOptions, ctx: &Context) -> Result<Self> {
         let consumed = Consumed::default();
         let (magic, input) = (source::unpack(input, &consumed))
-            .and_then(|input| source::peek(input, 4))
+            .and_then(|input| source::peek(input, 4, <[u8]>::to_vec))
             .map_err(|cause| Error::io(file, cause))?;
         let (file, notes, names) = (file.to_owned(), Vec::new(), vec!["label".into()]);
         let (format, options) = (Format::Xlsx, options.clone());
-        let mut heading = Heading { file, format, delimiter: None, names, options, notes };
+        let mut heading = Heading {
+            file,
+            format,
+            delimiter: None,
+            names,
+            options,
+            notes,
+            ctx: ctx.unmonitored(),
+        };
         let (rows, mut pending) = match (heading.options.format, magic.as_slice()) {
             (Some(Format::Xlsx), _) | (None, b"PK\x03\x04") => {
                 let sheet = heading.options.sheet.as_deref();
@@ -148,7 +157,7 @@ impl Reader {
         let (mut taken, mut checked) = (0, 0);
         while taken < bytes && !self.finished {
             let length = match &mut self.rows {
-                Rows::Delimited(rows) => rows.read(&mut records)?,
+                Rows::Delimited(rows) => rows.read(&mut records, bytes - taken)?,
                 Rows::Libsvm(text) => libsvm::read(text, &mut records, &mut sparse)?,
                 Rows::Loaded => 0,
             };
@@ -222,9 +231,9 @@ fn open_text(input: Bytes, heading: &mut Heading) -> Result<(Rows, Records)> {
     let skipped: usize = head.split_inclusive('\n').take(skip).map(str::len).sum();
     let delimiter = options.delimiter.unwrap_or_else(|| delimited::sniff(&head[skipped..]));
     heading.delimiter = Some(delimiter);
-    let mut rows = Delimited::new(text, delimiter);
+    let mut rows = Delimited::new(text, delimiter, &heading.ctx);
     let enough = skip.saturating_add(header::SEARCHED_ROWS);
-    while records.len() < enough && rows.read(&mut records)? > 0 {}
+    while records.len() < enough && rows.read(&mut records, 1)? > 0 {}
     Ok((Rows::Delimited(Box::new(rows)), records))
 }
 

@@ -1,20 +1,32 @@
-//! Rows of text cells, stored end to end.
+//! Rows of text cells.
 
 use std::collections::TryReserveError;
+use std::sync::Arc;
+
+use super::text::reserve_at_once;
+
+/// A page this long takes no more rows, so a `u32` can point anywhere in it.
+const PAGE_BYTES: usize = 1 << 30;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Records {
-    text: String,
-    /// Where each cell ends, from the start of its row's text.
-    ends: Vec<u32>,
+    pages: Vec<Page>,
     rows: Vec<Span>,
+}
+
+/// Cells with one byte after each, so that a block of CSV with no quotes is a page as it stands.
+#[derive(Clone, Debug)]
+struct Page {
+    text: Arc<String>,
+    /// Where each cell starts, and then where another would.
+    starts: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Span {
-    text: usize,
-    ends: usize,
-    cells: usize,
+    page: usize,
+    first_cell: u32,
+    cells: u32,
     line: u64,
 }
 
@@ -22,46 +34,77 @@ struct Span {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Record<'a> {
     text: &'a str,
-    ends: &'a [u32],
+    starts: &'a [u32],
     pub line: u64,
 }
 
 impl Records {
+    /// The rows that are not blank, in whole lines that have no quotes.
+    pub fn split(text: Arc<String>, first_line: u64, delimiter: u8) -> Self {
+        let (mut starts, mut rows, mut first_cell) = (vec![0], Vec::new(), 0);
+        reserve_at_once(&mut starts, text.len() / 4);
+        for_each_of([delimiter, b'\n'], text.as_bytes(), |at| {
+            starts.push(at as u32 + 1);
+            if text.as_bytes()[at] == b'\n' {
+                let cells = starts.len() as u32 - 1 - first_cell;
+                rows.push(Span {
+                    page: 0,
+                    first_cell,
+                    cells,
+                    line: first_line + rows.len() as u64,
+                });
+                first_cell += cells;
+            }
+        });
+        let page = Page { text, starts };
+        rows.retain(|&span| !page.get(span).cells().all(str::is_empty));
+        Self { pages: vec![page], rows }
+    }
+
     pub fn len(&self) -> usize {
         self.rows.len()
     }
 
     pub fn bytes(&self) -> usize {
-        self.text.len() + size_of_val(&*self.ends) + size_of_val(&*self.rows)
+        let of_page = |page: &Page| page.text.len() + size_of_val(&*page.starts);
+        self.pages.iter().map(of_page).sum::<usize>() + size_of_val(&*self.rows)
     }
 
-    /// Adds the row whose cells end at `ends` in `text`, which is within the limit on lines.
-    pub fn push(
+    /// Adds a row, which is within the limit on lines.
+    pub fn push<'a>(
         &mut self,
         line: u64,
-        text: &str,
-        ends: impl ExactSizeIterator<Item = usize>,
+        cells: impl ExactSizeIterator<Item = &'a str>,
     ) -> Result<(), TryReserveError> {
-        self.text.try_reserve(text.len())?;
-        self.ends.try_reserve(ends.len())?;
-        self.rows.try_reserve(1)?;
-        let cells = ends.len();
-        self.rows.push(Span { text: self.text.len(), ends: self.ends.len(), cells, line });
-        self.text.push_str(text);
-        self.ends.extend(ends.map(|end| end as u32));
-        Ok(())
+        if self.pages.last().is_none_or(|page| page.text.len() > PAGE_BYTES) {
+            self.pages.push(Page { text: Arc::default(), starts: vec![0] });
+        }
+        let page = self.pages.len() - 1;
+        let Page { text, starts } = &mut self.pages[page];
+        let (text, first_cell) = (Arc::make_mut(text), starts.len() as u32 - 1);
+        let span = Span { page, first_cell, cells: cells.len() as u32, line };
+        starts.try_reserve(cells.len())?;
+        for cell in cells {
+            text.try_reserve(cell.len() + 1)?;
+            text.push_str(cell);
+            text.push(',');
+            starts.push(text.len() as u32);
+        }
+        self.rows.try_reserve(1).map(|()| self.rows.push(span))
     }
 
-    pub fn push_copy(&mut self, record: Record<'_>) -> Result<(), TryReserveError> {
-        let ends = record.ends.iter().map(|&end| end as usize);
-        let length = ends.clone().next_back().unwrap_or(0);
-        self.push(record.line, &record.text[..length], ends)
+    /// Adds the rows of `other`, without copying their text.
+    pub fn append(&mut self, other: Self) -> Result<(), TryReserveError> {
+        let moved = |span: &Span| Span { page: self.pages.len() + span.page, ..*span };
+        self.rows.try_reserve(other.len())?;
+        self.rows.extend(other.rows.iter().map(moved));
+        self.pages.extend(other.pages);
+        Ok(())
     }
 
     #[inline]
     pub fn get(&self, row: usize) -> Record<'_> {
-        let Span { text, ends, cells, line } = self.rows[row];
-        Record { text: &self.text[text..], ends: &self.ends[ends..ends + cells], line }
+        self.pages[self.rows[row].page].get(self.rows[row])
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
@@ -74,17 +117,23 @@ impl Records {
     }
 }
 
+impl Page {
+    #[inline]
+    fn get(&self, Span { first_cell, cells, line, .. }: Span) -> Record<'_> {
+        let starts = &self.starts[first_cell as usize..][..=cells as usize];
+        Record { text: &self.text, starts, line }
+    }
+}
+
 impl<'a> Record<'a> {
     pub fn len(self) -> usize {
-        self.ends.len()
+        self.starts.len() - 1
     }
 
     /// The cell without the spaces around it; empty past the end of the row.
     #[inline]
     pub fn cell(self, column: usize) -> &'a str {
-        let Some(&end) = self.ends.get(column) else { return "" };
-        let start = if column == 0 { 0 } else { self.ends[column - 1] };
-        let cell = &self.text[start as usize..end as usize];
+        let cell = &self.text[self.range(column)];
         let is_tight = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
         if is_tight(cell.as_bytes().first()) && is_tight(cell.as_bytes().last()) {
             cell
@@ -93,9 +142,49 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// The cell with any spaces still around it, which is quicker to get.
+    #[inline]
+    pub fn bytes(self, column: usize) -> &'a [u8] {
+        &self.text.as_bytes()[self.range(column)]
+    }
+
     pub fn cells(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator {
         (0..self.len()).map(move |column| self.cell(column))
     }
+
+    #[inline]
+    fn range(self, column: usize) -> std::ops::Range<usize> {
+        match self.starts.get(column..) {
+            Some(&[start, next, ..]) => start as usize..next as usize - 1,
+            _ => 0..0,
+        }
+    }
+}
+
+/// The pieces of `text` that stop at each of `ends`.
+pub(super) fn cut<'a>(text: &'a str, ends: &[usize]) -> impl ExactSizeIterator<Item = &'a str> {
+    let mut start = 0;
+    ends.iter().map(move |&end| &text[std::mem::replace(&mut start, end)..end])
+}
+
+/// Visits the position of each of the two `wanted` bytes. They come every few bytes, where a call
+/// of `memchr` for each costs more than a bit mask for 64 bytes at a time.
+#[inline]
+fn for_each_of(wanted: [u8; 2], text: &[u8], mut visit: impl FnMut(usize)) {
+    /// Moves the lowest bit of each of eight bytes into the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let is_wanted = |byte: u8| (byte == wanted[0]) | (byte == wanted[1]);
+    let (runs, rest) = text.as_chunks::<64>();
+    for (run, first) in runs.iter().zip((0..).step_by(64)) {
+        let flags: [u8; 64] = std::array::from_fn(|at| u8::from(is_wanted(run[at])));
+        let pack = |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_mul(GATHER) >> 56;
+        let mut mask = flags.as_chunks().0.iter().rfold(0, |mask, word| mask << 8 | pack(word));
+        while mask != 0 {
+            visit(first + mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
+    }
+    (text.len() - rest.len()..text.len()).filter(|&at| is_wanted(text[at])).for_each(visit);
 }
 
 /// Spaces, control characters and the invisible ones that pasted text brings.

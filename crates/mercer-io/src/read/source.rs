@@ -22,18 +22,23 @@ impl Consumed {
 
 /// The content of `input`.
 pub(super) fn unpack(input: Bytes, consumed: &Consumed) -> io::Result<Bytes> {
-    let (magic, input) = peek(Box::new(Counted { input, consumed: consumed.clone() }), 2)?;
-    if magic != [0x1f, 0x8b] {
+    let input = Box::new(Counted { input, consumed: consumed.clone() });
+    let (is_gzip, input) = peek(input, 2, |magic| magic == [0x1f, 0x8b])?;
+    if !is_gzip {
         return Ok(input);
     }
     Ok(Box::new(Gzip { input: MultiGzDecoder::new(input), packed: consumed.clone(), unpacked: 0 }))
 }
 
-/// Up to `count` bytes from the start of `input`, and `input` as it was.
-pub(super) fn peek(mut input: Bytes, count: usize) -> io::Result<(Vec<u8>, Bytes)> {
-    let mut head = Vec::new();
+/// What `look` makes of up to `count` bytes from the start of `input`, and `input` as it was.
+pub(super) fn peek<T>(
+    mut input: Bytes,
+    count: usize,
+    look: impl FnOnce(&[u8]) -> T,
+) -> io::Result<(T, Bytes)> {
+    let mut head = Vec::with_capacity(count);
     input.by_ref().take(count as u64).read_to_end(&mut head)?;
-    Ok((head.clone(), Box::new(Cursor::new(head).chain(input))))
+    Ok((look(&head), Box::new(Cursor::new(head).chain(input))))
 }
 
 /// Fails if `packed` bytes have grown to more than any real data does.

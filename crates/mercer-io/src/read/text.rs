@@ -1,6 +1,7 @@
 //! Bytes as blocks of whole lines.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
@@ -11,14 +12,14 @@ use super::source::{self, Bytes};
 use crate::{Error, Place, Result, limits};
 
 /// Small enough to stay in cache between reading and parsing.
-const BLOCK_BYTES: usize = 256 << 10;
+pub(super) const BLOCK_BYTES: usize = 256 << 10;
 
 /// How much of the file its encoding is judged by.
 const ENCODING_SAMPLE_BYTES: usize = 4 << 20;
 
 /// Whole lines, each ending in `\n` whatever the file used.
 pub(super) struct Block {
-    pub text: String,
+    pub text: Arc<String>,
     pub first_line: u64,
 }
 
@@ -35,10 +36,11 @@ pub(super) struct Text {
 
 impl Text {
     pub(super) fn new(file: &str, input: Bytes, encoding: Option<&str>) -> Result<Self> {
-        let (head, input) =
-            source::peek(input, ENCODING_SAMPLE_BYTES).map_err(|cause| Error::io(file, cause))?;
+        let look = |head: &[u8]| (guess_encoding(head), Encoding::for_bom(head).is_some());
+        let ((guess, has_mark), input) = source::peek(input, ENCODING_SAMPLE_BYTES, look)
+            .map_err(|cause| Error::io(file, cause))?;
         let encoding = match encoding {
-            None => guess_encoding(&head),
+            None => guess,
             Some(name) => Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
                 Error::Usage(format!("{name:?} is not an encoding; try utf-8 or windows-1252"))
             })?,
@@ -51,8 +53,7 @@ impl Text {
             .strip_bom(true)
             .build(input);
         let (file, input) = (file.into(), Box::new(decoded));
-        let legacy =
-            (encoding != UTF_8 && Encoding::for_bom(&head).is_none()).then(|| encoding.name());
+        let legacy = (encoding != UTF_8 && !has_mark).then(|| encoding.name());
         Ok(Self { legacy, file, input, rest: Vec::new(), next_line: 1, peeked: None })
     }
 
@@ -62,15 +63,16 @@ impl Text {
 
     /// The lines that [`next_block`](Self::next_block) will give next.
     pub(super) fn peek(&mut self) -> Result<&str> {
-        self.peeked = self.next_block()?;
+        self.peeked = self.next_block(BLOCK_BYTES)?;
         Ok(self.peeked.as_ref().map_or("", |block| &block.text))
     }
 
-    pub(super) fn next_block(&mut self) -> Result<Option<Block>> {
+    /// About `size` bytes of lines.
+    pub(super) fn next_block(&mut self, size: usize) -> Result<Option<Block>> {
         if let Some(block) = self.peeked.take() {
             return Ok(Some(block));
         }
-        let mut bytes = self.read_lines()?;
+        let mut bytes = self.read_lines(size)?;
         if bytes.is_empty() {
             return Ok(None);
         }
@@ -85,16 +87,16 @@ impl Text {
                  name the encoding, as in --encoding windows-1252",
             )
         })?;
-        Ok(Some(Block { text, first_line }))
+        Ok(Some(Block { text: Arc::new(text), first_line }))
     }
 
-    fn read_lines(&mut self) -> Result<Vec<u8>> {
+    fn read_lines(&mut self, size: usize) -> Result<Vec<u8>> {
         let mut bytes = std::mem::take(&mut self.rest);
         while bytes.len() <= limits::LINE_BYTES {
             let known = bytes.len().saturating_sub(1);
-            bytes.reserve(BLOCK_BYTES + 1);
-            let read = self.input.by_ref().take(BLOCK_BYTES as u64).read_to_end(&mut bytes);
-            if read.map_err(|cause| Error::io(&self.file, cause))? < BLOCK_BYTES {
+            reserve_at_once(&mut bytes, size + 1);
+            let read = self.input.by_ref().take(size as u64).read_to_end(&mut bytes);
+            if read.map_err(|cause| Error::io(&self.file, cause))? < size {
                 if bytes.last().is_some_and(|&last| last != b'\n') {
                     bytes.push(b'\n');
                 }
@@ -111,6 +113,16 @@ impl Text {
         let limit = limits::LINE_BYTES >> 20;
         let cause = format!("the line is longer than the limit of {limit} MiB");
         Err(self.place().line(self.next_line).error(cause))
+    }
+}
+
+/// Touching fresh memory costs as much as parsing it unless it is in huge pages, which Linux often
+/// gives only on request.
+pub(super) fn reserve_at_once<T>(values: &mut Vec<T>, more: usize) {
+    values.reserve(more);
+    let bytes = values.capacity() * size_of::<T>();
+    if bytes > 2 << 20 {
+        kevy_madvise::advise_hugepage(values.as_ptr().cast(), bytes);
     }
 }
 

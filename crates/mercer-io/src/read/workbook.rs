@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx};
 use mercer_core::Context;
 
-use super::records::{Records, is_padding};
+use super::records::{Records, cut, is_padding};
 use super::source::{self, Bytes};
 use super::too_large;
 use crate::error::{listed, quoted};
@@ -78,7 +78,7 @@ fn read_sheet(
         if next_line != Some(line) {
             ctx.checkpoint()?;
             if !text.chars().all(is_padding) {
-                let pushed = records.push(line, &text, ends.iter().copied());
+                let pushed = records.push(line, cut(&text, &ends));
                 pushed.map_err(|_| too_large(Place::file(file).line(line)))?;
             }
             text.clear();

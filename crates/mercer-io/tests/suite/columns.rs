@@ -109,6 +109,83 @@ fn the_task_follows_from_the_target() {
 }
 
 #[test]
+fn numbers_that_name_rows_or_places_are_not_measurements() {
+    let of = |header, row: fn(usize) -> String| {
+        treatments(Data::parse(rows(header, row)).unwrap(), ColumnOptions::default())
+    };
+    let row = |at: usize| {
+        let (owner, place) = (at * 7919, ["02134", "10001", "94110"][at % 3]);
+        format!("{},{at},{owner},{owner},{place},{place},{owner},{}", at + 1, at / 20)
+    };
+    let expected = [
+        "X: dropped an identifier",
+        "obs: dropped an identifier",
+        "customerid: dropped an identifier",
+        "id_client: dropped an identifier",
+        "ZIP: category 3 values",
+        "home postal code: category 3 values",
+        "paid: number",
+    ];
+    assert_eq!(of("X,obs,customerid,id_client,ZIP,home postal code,paid,y", row), expected);
+    // A regression may well be on time.
+    assert_eq!(of("t,u,y", |at| format!("{at},{},{at}.5", at % 7)), ["t: number", "u: number"]);
+}
+
+#[test]
+fn yes_and_no_have_many_spellings() {
+    let spellings = ["Y", "N", "yes", "no", "TRUE", "false", "1", "0"];
+    let row = |at: usize| format!("{},{},{}", spellings[at % 8], ["T", "F", "N"][at % 3], at % 2);
+    let text = rows("smokes,grade,y", row);
+    let found = treatments(Data::parse(&*text).unwrap(), ColumnOptions::default());
+    assert_eq!(found, ["smokes: yes or no 2 values", "grade: category 3 values"]);
+
+    let model = train("smokes,y\nYes,ill\nNo,well\nYes,ill\nNo,well", &FitOptions::target("y"));
+    let predict = |text| {
+        let wanted = Wanted { scores: true, ..Wanted::default() };
+        model.predict(&Data::parse(text).unwrap(), wanted, &Context::default()).unwrap().scores
+    };
+    assert_eq!(predict("smokes\n1\nFALSE"), predict("smokes\nYes\nNo"));
+}
+
+#[test]
+fn labels_that_are_numbers_have_the_gaps_of_numbers() {
+    let classes = |labels: &[&str], model| {
+        let text = rows("x,y", |at| format!("{at},{}", labels[at % labels.len()]));
+        let options = FitOptions { model, ..FitOptions::target("y") };
+        train(&text, &options).classes().to_vec()
+    };
+    for model in [None, Kind::named("svc").ok()] {
+        let labels = ["1", "01", "1.0", "10", "2", "-", "null", "."];
+        assert_eq!(classes(&labels, model), ["1", "2", "10"]);
+        assert_eq!(classes(&["1", "-"], model), ["-", "1"]);
+        assert_eq!(classes(&["Mild", "None"], model), ["Mild", "None"]);
+    }
+}
+
+#[test]
+fn a_target_that_cannot_be_learnt_honestly_is_refused() {
+    let twice = rows("x,y,y", |at| format!("{},{},{}", at % 7, at % 2, at % 2));
+    assert_refused(table(&*twice), &["two columns are named \"y\"", "--drop \"y (2)\""]);
+    let columns = ColumnOptions { drop: vec!["y (2)".into()], ..Default::default() };
+    assert_eq!(treatments(Data::parse(twice).unwrap(), columns)[1], "y (2): dropped as asked");
+
+    let prices = rows("x,y", |at| format!("{at},{}{at}.5", ["$", "€"][at % 2]));
+    assert_refused(table(prices), &["line 3", "not in the column's unit"]);
+    assert_refused(table(rows("x,y", |at| format!("{at},name {at}"))), &["no two rows"]);
+
+    let with = |model, text: String| {
+        FitOptions { model: Kind::named(model).ok(), ..FitOptions::target("y") }
+            .read(Data::parse(text)?)
+            .map(drop)
+    };
+    assert_refused(with("svc", rows("x,y", |at| format!("{at},{at}.5"))), &["not classes"]);
+    assert_refused(with("gp", "x,y\n1,a\n2,b".into()), &["use a classifier"]);
+    let unscored =
+        FitOptions { model: Kind::named("pca").ok(), holdout: Some(0.2), ..Default::default() };
+    assert_refused(unscored.check(), &["--holdout"]);
+}
+
+#[test]
 fn a_target_is_scaled_inside_the_model_and_comes_back_in_its_units() {
     let predict = |target: fn(f64) -> f64, log_target| {
         let mut options = FitOptions { log_target, ..FitOptions::target("y") };

@@ -21,14 +21,14 @@ fn line_length() {
 #[test]
 fn columns() {
     let options = ReadOptions { delimiter: Some(b','), ..Default::default() };
-    let wide = open(",".repeat(limits::COLUMNS), &options).and_then(Reader::read_all);
+    let wide = open("x,".repeat(limits::COLUMNS), &options).and_then(Reader::read_all);
     assert_refused(wide, &["line 1", "1000000 columns"]);
 }
 
 #[test]
 fn classes() {
     let rows: String = (0..=limits::CLASSES).map(|class| format!("{class},c{class}\n")).collect();
-    let data = Data::parse(format!("x,y\n{rows}")).unwrap();
+    let data = Data::parse(format!("x,y\n{rows}{rows}")).unwrap();
     let fit = Pipeline::fit(data, &FitOptions::target("y"), &Context::default());
     assert_refused(fit, &[&format!("past the limit of {}", limits::CLASSES)]);
 }

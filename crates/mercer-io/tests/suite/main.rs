@@ -8,6 +8,7 @@ mod model_file;
 mod mutations;
 mod reading;
 mod saved_tables;
+mod splitting;
 mod stored_maps;
 mod tuning;
 mod workbooks;
