@@ -168,7 +168,7 @@ impl Judge<'_> {
 
     fn refute(&self, position: usize, effort: Effort) -> Option<Witness> {
         let (declared, budget) = (self.declared.as_ref().ok()?, effort.budget());
-        let count = if declared.sizes.is_empty() { 1 } else { effort.instances(INSTANCES.len()) };
+        let count = if declared.has_sizes { effort.instances(INSTANCES.len()) } else { 1 };
         let witness =
             self.instances.iter().zip(INSTANCES).take(count).find_map(|(slot, sizes)| {
                 budget.spend(0).ok()?;

@@ -30,6 +30,10 @@ pub(super) struct Reading {
     /// The value of each named size, in an instance.
     pub size_values: Vec<(String, Exact)>,
     pub has_open_sums: bool,
+    /// Whether an open size occurs in the claim, or in any bound.
+    pub has_sizes: bool,
+    /// The bounds that share no unknown with the claim. They may still rule out a size.
+    other_bounds: Vec<Condition>,
     /// The last entry that the claim picks from a vector of open size.
     last_entry: usize,
 }
@@ -118,7 +122,7 @@ impl Reading {
                 .chain(hypotheses.iter().map(|h| &h.value))
                 .flat_map(Exact::symbols),
         );
-        let mut all = connected(assumed(&bounds)?, &mut symbols);
+        let (mut all, other_bounds) = connected(assumed(&bounds)?, &mut symbols);
         all.extend(coordinates::of_entries(&symbols, &hypotheses, &meaning.words));
         all.extend(hypotheses);
         let open_entry = |symbol: &Symbol| match symbol {
@@ -152,6 +156,7 @@ impl Reading {
         drop(unknowns);
         let size_values = sizes.iter().filter_map(value_of).collect();
         let has_open_sums = meaning.has_open_sums.get();
+        let has_sizes = !meaning.sizes.borrow().is_empty();
         Ok(Self {
             hypotheses: all,
             steps,
@@ -159,6 +164,8 @@ impl Reading {
             sizes,
             size_values,
             has_open_sums,
+            has_sizes,
+            other_bounds,
             last_entry,
         })
     }
@@ -206,6 +213,21 @@ impl Reading {
         Search::new(&self.hypotheses, &[impossible], &[])
             .find(Effort::Full, &Effort::Glance.budget())
             .is_some()
+    }
+
+    /// Whether the unknowns that the claim leaves out can meet their bounds too.
+    pub fn meets_other_bounds(&self) -> bool {
+        let impossible = [Condition { value: Exact::zero(), signs: Signs::NONE }];
+        let (mut rest, budget) = (self.other_bounds.clone(), Effort::Full.budget());
+        while let Some(bound) = rest.pop() {
+            let (mut group, others) = connected(rest, &mut bound.value.symbols());
+            group.push(bound);
+            if Search::new(&group, &impossible, &[]).find(Effort::Full, &budget).is_none() {
+                return false;
+            }
+            rest = others;
+        }
+        true
     }
 }
 
@@ -307,8 +329,12 @@ fn compare(meaning: &Meaning<'_>, sides: &[Tensor; 2], signs: Signs) -> Result<C
     })
 }
 
-/// The `conditions` that bear on `symbols`, directly or through each other. Their symbols join them.
-fn connected(conditions: Vec<Condition>, symbols: &mut BTreeSet<Symbol>) -> Vec<Condition> {
+/// The `conditions` that bear on `symbols`, directly or through each other, and then the rest. The
+/// symbols of the first join `symbols`.
+fn connected(
+    conditions: Vec<Condition>,
+    symbols: &mut BTreeSet<Symbol>,
+) -> (Vec<Condition>, Vec<Condition>) {
     let mut waiting: Vec<_> = conditions.into_iter().map(|c| (c.value.symbols(), c)).collect();
     let mut chosen = Vec::new();
     while let Some(at) = waiting.iter().position(|(own, _)| !own.is_disjoint(symbols)) {
@@ -316,5 +342,5 @@ fn connected(conditions: Vec<Condition>, symbols: &mut BTreeSet<Symbol>) -> Vec<
         symbols.extend(own);
         chosen.push(condition);
     }
-    chosen
+    (chosen, waiting.into_iter().map(|(_, condition)| condition).collect())
 }

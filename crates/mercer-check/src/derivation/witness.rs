@@ -52,7 +52,7 @@ impl Witness {
             .flat_map(|(_, value, _)| value.coefficients().cloned())
             .collect();
         let search = Search::new(&reading.hypotheses, &step.ways[0], &unknowns);
-        let point = search.find(effort, budget)?;
+        let point = search.find(effort, budget).filter(|_| reading.meets_other_bounds())?;
         let at = |symbol: &Symbol| point.get(symbol).cloned().unwrap_or_default();
         let sizes = reading.size_values.iter().filter_map(|(name, size)| {
             Some((name.clone(), Assignment::Number(size.number()?.clone())))

@@ -211,10 +211,17 @@ impl Rules {
         if exponent.whole() == Some(0) || self.attempt(|| self.truncated_power(factor)).is_some() {
             return Some(Sign::Plus);
         }
-        exponent.whole()?;
+        // A rising function of min(f(x), f(z)) is such a minimum too.
+        (exponent.whole().is_some()
+            || (*base.op() == Op::Min && self.shows(exponent, Signs::POSITIVE)))
+        .then_some(())?;
         let sign = parity(self.atom(base)?);
         if !factor.is_plain() {
-            self.note(&(sign.value() * factor.value()), "a whole power of a kernel");
+            let reason = match exponent.whole() {
+                Some(_) => "a whole power of a kernel",
+                None => "the minimum of the powers",
+            };
+            self.note(&(sign.value() * factor.value()), reason);
         }
         Some(sign)
     }

@@ -19,7 +19,15 @@ impl Meaning<'_> {
             let is_declared = matches!(self.definitions.get(name.as_str()), Some(Definition::Unknown(kind)) if !matches!(kind, Declared::Function));
             let unknown =
                 is_declared.then(|| self.value(variable, scope)).ok_or_else(misused)??;
-            return self.differentiate(&self.value(function, scope)?, &unknown, function);
+            let gradient = self.differentiate(&self.value(function, scope)?, &unknown, function)?;
+            if self.is_ambiguous(function, name, scope)? {
+                let reason = format!(
+                    "`{name}` reaches `{call}` both directly and through an argument, which may or \
+                     may not vary with it; take the gradient in a parameter"
+                );
+                return Ok(Tensor::beyond(gradient.shape, &reason));
+            }
+            return Ok(gradient);
         };
         // A parameter may stand for any expression, so move it by h and differentiate at h = 0.
         let fresh = self.fresh_name("h");
@@ -34,18 +42,40 @@ impl Meaning<'_> {
             &self.value(variable, Some(&alone))?,
             function,
         )?;
-        let is_step = |name: &str| name.split('[').next() == Some(&*fresh);
-        let has_step = |word: &[Letter]| word.iter().any(|letter| is_step(&letter.name));
-        let vanishes = |symbol: &Symbol| {
-            matches!(symbol, Symbol::Real(name) | Symbol::Entry(name, _) if is_step(name))
-                || self.words.behind(symbol).iter().any(|word| has_step(word))
-        };
         for (word, coefficient) in gradient.cells.iter_mut().flatten() {
             self.budget.spend(coefficient.parts().len())?;
-            let at_zero = coefficient.substitute(|symbol| vanishes(symbol).then(Exact::zero));
-            *coefficient = if has_step(word) { Exact::zero() * at_zero } else { at_zero };
+            let at_zero =
+                coefficient.substitute(|symbol| self.is_about(symbol, &fresh).then(Exact::zero));
+            *coefficient = if has_letter(word, &fresh) { Exact::zero() * at_zero } else { at_zero };
         }
         Ok(gradient)
+    }
+
+    /// Whether `function` depends on the declared `name` both through a parameter and otherwise.
+    fn is_ambiguous(&self, function: &Expr, name: &str, scope: Scope<'_>) -> Result<bool> {
+        let carries = |each: &&Local<'_>| matches!(local(scope, each.name), Some(Bound::Value(value)) if self.mentions(value, name));
+        let mut locals = std::iter::successors(scope, |local| local.outer);
+        let Some(Local { name: parameter, value: Bound::Value(value), .. }) = locals.find(carries)
+        else {
+            return Ok(false);
+        };
+        let value = Bound::Value(self.unknown(&self.fresh_name(parameter), value.shape.clone())?);
+        let held = Local { name: parameter, value, outer: scope };
+        if locals.any(|each| each.name != held.name && carries(&each)) {
+            return self.is_ambiguous(function, name, Some(&held));
+        }
+        Ok(self.mentions(&self.value(function, Some(&held))?, name))
+    }
+
+    fn mentions(&self, value: &Tensor, name: &str) -> bool {
+        value.cells.iter().flat_map(Combination::keys).any(|word| has_letter(word, name))
+            || value.whole().symbols().iter().any(|symbol| self.is_about(symbol, name))
+    }
+
+    /// Whether `symbol` is the unknown `name`, an entry of it, or a product that it is in.
+    fn is_about(&self, symbol: &Symbol, name: &str) -> bool {
+        matches!(symbol, Symbol::Real(own) | Symbol::Entry(own, _) if is_part_of(own, name))
+            || self.words.behind(symbol).iter().any(|word| has_letter(word, name))
     }
 
     /// For a scalar function it has the shape of `unknown`; for a scalar unknown, the function's;
@@ -143,4 +173,12 @@ impl Meaning<'_> {
         }
         Ok(gradient)
     }
+}
+
+fn has_letter(word: &[Letter], name: &str) -> bool {
+    word.iter().any(|letter| is_part_of(&letter.name, name))
+}
+
+fn is_part_of(part: &str, name: &str) -> bool {
+    part.split('[').next() == Some(name)
 }

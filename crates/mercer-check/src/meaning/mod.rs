@@ -14,13 +14,13 @@ pub(crate) mod tensor;
 pub(crate) mod words;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use mercer_core::Scalar;
 use mercer_formula::SourceError;
 use mercer_formula::syntax::{Declared, Expr, Kind, Operator};
-use mercer_symbolic::{Budget, Exact, Stuck};
+use mercer_symbolic::{Budget, Exact, Op, Stuck, Symbol};
 
 use self::running::Running;
 use self::tensor::{ONE, Size, Tensor, cost};
@@ -77,6 +77,8 @@ pub(crate) struct Meaning<'a> {
     /// Whether a sum over an open size has been met.
     pub has_open_sums: Cell<bool>,
     values: RefCell<HashMap<&'a str, Tensor>>,
+    /// The indices of sums, whose values are whole.
+    indices: RefCell<HashSet<Symbol>>,
     depth: Cell<usize>,
     fresh: Cell<usize>,
 }
@@ -108,6 +110,7 @@ impl<'a> Meaning<'a> {
             unknowns: RefCell::default(),
             has_open_sums: Cell::new(false),
             values: RefCell::default(),
+            indices: RefCell::default(),
             depth: Cell::new(0),
             fresh: Cell::new(0),
         }
@@ -251,7 +254,7 @@ impl<'a> Meaning<'a> {
     /// The size whose value is `value`, if it is one.
     fn as_size(&self, value: &Exact) -> Option<Size> {
         match value.op() {
-            mercer_symbolic::Op::Symbol(mercer_symbolic::Symbol::Real(name)) => {
+            Op::Symbol(Symbol::Real(name)) => {
                 self.sizes.borrow().contains(name).then(|| Size::Open(name.clone()))
             }
             _ => usize::try_from(value.whole()?).ok().filter(|&n| n > 0).map(Size::Fixed),

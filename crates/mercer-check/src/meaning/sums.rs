@@ -2,7 +2,7 @@
 
 use mercer_core::Fold;
 use mercer_formula::syntax::{Expr, Kind, Operator};
-use mercer_symbolic::{Exact, Op, Symbol};
+use mercer_symbolic::{Exact, Op, Signs, Symbol};
 use num_traits::Zero;
 
 use super::running::Running;
@@ -47,18 +47,29 @@ impl Meaning<'_> {
         }
         let name = self.fresh_name(index);
         let index = Symbol::Real(name.clone());
+        self.indices.borrow_mut().insert(index.clone());
         let size = end.as_ref().and_then(|end| self.as_size(end)).filter(Size::is_open);
-        let running = size.filter(|_| start.whole() == Some(1)).map(|size| Running { name, size });
+        // Every open size has a first entry, so a sum from 2 is the whole sum less that term.
+        let skips_first = fold == Fold::Sum && start.whole() == Some(2);
+        let running = size
+            .filter(|_| skips_first || start.whole() == Some(1))
+            .map(|size| Running { name, size });
         let term = term_at(match running.clone() {
             Some(running) => Bound::Running(running),
             None => Bound::Value(Exact::from(index.clone()).into()),
         })?;
         self.budget.spend(term.whole().parts().len().saturating_mul(200 * term.cells.len()))?;
         if let Some(running) = running {
-            if !term.whole().symbols().contains(&index) {
+            let is_number = term.whole().symbols().contains(&index);
+            if !is_number && !skips_first {
                 return self.over_all(fold, &term, &running);
             }
             if running.picks_in(&term, &self.words) {
+                if !is_number && let Ok(first) = term_at(Bound::Value(Exact::from(1).into())) {
+                    // The guard says that the sum may have a value where its first term has none.
+                    let guarded = |c: &Exact| c.clone().provided(running.size.value(), Signs::ANY);
+                    return Ok(self.over_all(fold, &term, &running)?.minus(&first).map(guarded));
+                }
                 let reason = "an index over an open size both picks entries and is a number";
                 return Ok(Tensor::beyond(term.shape, reason));
             }
@@ -70,7 +81,7 @@ impl Meaning<'_> {
             }
             (Fold::Sum, ..) => Tensor::beyond(
                 term.shape,
-                "the ends of a range must be whole numbers, or sums and products of those and sizes",
+                "the ends of a range must be whole numbers, or sums and products of those, sizes and indices",
             ),
             _ => Tensor::beyond(term.shape, "only a sum has a closed form"),
         })
@@ -80,6 +91,7 @@ impl Meaning<'_> {
         value.parts().into_iter().all(|part| {
             matches!(part.op(), Op::Add | Op::Mul)
                 || part.whole().is_some()
+                || matches!(part.op(), Op::Symbol(symbol) if self.indices.borrow().contains(symbol))
                 || self.as_size(part).is_some()
         })
     }

@@ -140,10 +140,11 @@ impl Words {
         }
         let mirrored = self.transposed(word);
         let forms = (0..word.len()).flat_map(|at| [rotated(word, at), rotated(&mirrored, at)]);
-        forms.min().map_or_else(
-            || size.value(),
-            |word| Exact::real(&format!("trace({})", self.name(&word))),
-        )
+        let Some(least) = forms.clone().min() else { return size.value() };
+        let trace = Exact::real(&format!("trace({})", self.name(&least)));
+        // The trace of M·M' is the sum of the squared entries of M.
+        let mut even = forms.filter(|form| form.len().is_multiple_of(2));
+        if even.any(|form| form == self.transposed(&form)) { trace.squares("") } else { trace }
     }
 
     /// Learns that `zero` is zero, as a rule that removes one of its words.

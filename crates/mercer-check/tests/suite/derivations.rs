@@ -68,6 +68,24 @@ fn claims_with_no_value_somewhere_are_unknown() {
 }
 
 #[test]
+fn a_witness_respects_bounds_on_names_that_the_claim_leaves_out() {
+    let declared = "vector x : n  scalar c > 1, < n  scalar tiny > 1e-9, < 1e-8";
+    assert_all(&format!("{declared} claim it: n > 1"), Outcome::Proved);
+    assert_all(&format!("{declared} claim it: n > 2 claim plain: 1 = 2"), Outcome::Refuted);
+    assert_all("scalar c > 1, < 0 claim it: 1 = 2", Outcome::Unknown);
+}
+
+#[test]
+fn a_gradient_that_could_be_partial_or_total_is_not_judged() {
+    let declared = "scalar a, b  vector x
+        let g(p) = grad(a*p, a)  let h(p, q) = grad(dot(x, p + q), x)  let slope(p, q) = grad(p*q, a)";
+    let unclear = "claim partial: g(a) = a  claim total: g(a) = 2*a  claim both: h(x, x) = 2*x";
+    assert_all(&format!("{declared} {unclear}"), Outcome::Unknown);
+    let clear = "claim apart: g(b) = b  claim operator: slope(a, a^2) = 3*a^2";
+    assert_all(&format!("{declared} {clear}"), Outcome::Proved);
+}
+
+#[test]
 fn each_step_is_judged_on_its_own() {
     let report = check_derivation("scalar a\nclaim chain: a/a\n = 1\n = 2\n = 1 + 1").unwrap();
     let claim = &report.claims[0];

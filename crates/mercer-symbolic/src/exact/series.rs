@@ -58,11 +58,24 @@ impl Exact {
     #[must_use]
     pub fn partial_sum(&self, index: &Symbol, first: &Self, last: &Self) -> Self {
         let end = last.clone() + Self::one();
+        // An inner sum needs a length that is not negative. If that is linear, the ends decide.
+        let mut lengths = vec![end.clone() - first.clone()];
+        let term = self.replace(|part| {
+            let (Op::Guard(Signs::NON_NEGATIVE), [value, length]) = (part.op(), part.operands())
+            else {
+                return None;
+            };
+            linear(&length.pieces(index)?)?;
+            lengths.extend([first, last].map(|n| length.at(index, n)));
+            Some(value.clone())
+        });
         let closed = || {
-            self.pieces(index)?.iter().map(|piece| piece.between(first, &end)).sum::<Option<Self>>()
+            term.pieces(index)?.iter().map(|piece| piece.between(first, &end)).sum::<Option<Self>>()
         };
         match closed() {
-            Some(sum) => sum.provided(end - first.clone(), Signs::NON_NEGATIVE),
+            Some(sum) => {
+                lengths.into_iter().fold(sum, |sum, n| sum.provided(n, Signs::NON_NEGATIVE))
+            }
             None => Self::beyond(&format!("the sum of `{self}` is not polynomial or geometric")),
         }
     }
@@ -74,6 +87,7 @@ impl Exact {
             }
             _ if shapes.iter().all(|shape| matches!(shape, Shape::Constant)) => Shape::Constant,
             _ => split(part, &shapes)
+                .map(merged)
                 .filter(|p| p.len() <= MAX_PIECES)
                 .map_or(Shape::Other, Shape::Pieces),
         });
@@ -87,6 +101,20 @@ fn pieces(part: &Exact, shape: &Shape) -> Option<Vec<Piece>> {
         Shape::Pieces(pieces) => Some(pieces.clone()),
         Shape::Other => None,
     }
+}
+
+/// `pieces` with one plain power of n for each degree, so that polynomials stay short.
+fn merged(pieces: Vec<Piece>) -> Vec<Piece> {
+    let is_plain = |piece: &Piece| piece.powers.is_empty() && piece.growth.is_none();
+    let mut all: Vec<Piece> = Vec::new();
+    for piece in pieces {
+        let is_alike = |p: &&mut Piece| is_plain(&piece) && is_plain(p) && p.degree == piece.degree;
+        match all.iter_mut().find(is_alike) {
+            Some(alike) => alike.scale = alike.scale.clone() + piece.scale,
+            None => all.push(piece),
+        }
+    }
+    all
 }
 
 fn split(part: &Exact, shapes: &[Shape]) -> Option<Vec<Piece>> {
