@@ -15,16 +15,6 @@ pub(crate) fn afford(ctx: &Context, rows: usize, dimension: usize, bytes: usize)
     ctx.afford(job, rows.max(1) as f64 * dimension as f64 * bytes as f64)
 }
 
-/// Room for a table. Touching a large one for the first time takes longer than computing most maps,
-/// unless it is in huge pages, which Linux often gives only on request.
-pub(crate) fn zeros(count: usize) -> Vec<f64> {
-    let values = vec![0.0; count];
-    if count >= TILE_VALUES {
-        kevy_madvise::advise_hugepage(values.as_ptr().cast(), size_of_val(&values[..]));
-    }
-    values
-}
-
 /// Fills the column-major `out` a tile of rows at a time. The tiles depend on the shape alone, so
 /// the thread count cannot change a bit.
 pub(crate) fn run(

@@ -42,7 +42,7 @@ pub trait FeatureMap: Sync {
         let x = x.to_samples()?;
         let dimension = self.dimension(x.ncols())?;
         batch::afford(ctx, x.nrows(), dimension, size_of::<f64>())?;
-        let mut values = batch::zeros(x.nrows() * dimension);
+        let mut values = vec![0.0; x.nrows() * dimension];
         self.transform_into(&x, &mut values, ctx)?;
         Ok(DMatrix::from_vec(x.nrows(), dimension, values))
     }
