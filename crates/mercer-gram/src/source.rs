@@ -31,8 +31,15 @@ impl<'a> Source<'a> {
             return Ok(Self::square(plan, both, wholes, context));
         }
         let wholes = plan.wholes.clone().zip(plan.on_grid(columns, context)?).map(Into::into);
-        let rows = Self::square(plan, rows.view(), None, context);
-        Ok(Self { columns: Arc::new(columns.view()), wholes, ..rows })
+        let [rows, columns] = [rows.view(), columns.view()].map(Arc::new);
+        Ok(Self {
+            plan,
+            rows,
+            columns,
+            wholes,
+            context: context.clone(),
+            draft_error: OnceLock::new(),
+        })
     }
 
     pub fn square(

@@ -38,7 +38,7 @@ pub(crate) struct Rows<'a, T> {
 pub(crate) struct Columns<T> {
     pub indices: Vec<usize>,
     panels: Vec<Panel<T>>,
-    wholes: Option<whole::Panel>,
+    wholes: Option<Box<whole::Panel>>,
     own: Vec<Line<T>>,
 }
 
@@ -109,7 +109,7 @@ impl<T: Real> Columns<T> {
             .iter()
             .zip(strips)
             .map(|(measurement, strip)| measurement.panel(strip));
-        let wholes = wholes.map(|wholes| wholes.table.panel(&indices));
+        let wholes = wholes.map(|wholes| Box::new(wholes.table.panel(&indices)));
         let line =
             |values: Vec<T>| Line(std::array::from_fn(|lane| values[lane.min(values.len() - 1)]));
         Ok(Self {

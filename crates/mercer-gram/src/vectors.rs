@@ -137,8 +137,9 @@ impl Vectors {
         let mut values = vec![0.0; query.nrows() * self.len()];
         let source = Arc::new(Source::new(plan, self.samples(), query, context)?.transposed());
         let panels = &self.0.panels[usize::from(source.wholes::<f64>().is_some())];
-        let tiles = Tiled::<f64>::new(&source).sharing(panels);
-        tiles.fill(&Vec::from_iter(0..query.nrows()), &mut values)?;
+        let tiles = Tiled::sharing(source, Arc::clone(panels));
+        let rows: [usize; FEW_QUERIES] = std::array::from_fn(|row| row);
+        tiles.fill(&rows[..query.nrows()], &mut values)?;
         let mut sums = DMatrix::zeros(outputs, query.nrows());
         for (values, sums) in
             values.chunks(self.len().max(1)).zip(sums.as_mut_slice().chunks_mut(outputs.max(1)))
@@ -147,10 +148,17 @@ impl Vectors {
             if let [only] = sums {
                 *only = terms.iter().fold(0.0, add);
             } else {
-                terms.iter().for_each(|term| sums[term.output] = add(sums[term.output], term));
+                for term in terms {
+                    sums[term.output] = add(sums[term.output], term);
+                }
             }
         }
-        Error::unless_finite(sums.as_slice()).map(|()| sums.transpose())
+        Error::unless_finite(sums.as_slice())?;
+        Ok(if query.nrows() == 1 {
+            DMatrix::from_vec(1, outputs, sums.data.into())
+        } else {
+            sums.transpose()
+        })
     }
 }
 

@@ -37,16 +37,13 @@ pub(crate) fn unpacked<T>(ncols: usize) -> Panels<T> {
 
 impl<'a, T: Real> Tiled<'a, T> {
     pub fn new(source: &Arc<Source<'a>>) -> Self {
-        Self::part(
-            source,
-            Selection::All(source.rows.nrows()),
-            Selection::All(source.columns.nrows()),
-        )
+        Self::sharing(Arc::clone(source), unpacked(source.columns.nrows()))
     }
 
-    /// Shares `panels`, which must be those of the same columns, with other matrices.
-    pub fn sharing(self, panels: &Panels<T>) -> Self {
-        Self { panels: Arc::clone(panels), ..self }
+    /// `panels` may be shared with other matrices of the same columns.
+    pub fn sharing(source: Arc<Source<'a>>, panels: Panels<T>) -> Self {
+        let (rows, columns) = (source.rows.nrows(), source.columns.nrows());
+        Self { source, rows: Selection::All(rows), columns: Selection::All(columns), panels }
     }
 
     fn part(source: &Arc<Source<'a>>, rows: Selection, columns: Selection) -> Self {
@@ -94,11 +91,18 @@ impl<'a, T: Real> Tiled<'a, T> {
             (rows.len() + if is_packed { 2 } else { TILE_ROWS }) * LANES * self.cost();
         let span = TASK_WORK.div_ceil(work_per_panel) * LANES;
         let work = work_per_panel.saturating_mul(self.panels.len());
-        threads::for_each(context, work, spans(out, self.ncols(), span), |(first, mut parts)| {
+        let task = |(first, parts): (usize, &mut [&mut [U]])| {
             let mut sweep = Sweep::new(plan, &packed, &self.source.columns);
             (0..parts[0].len()).step_by(LANES).try_for_each(|offset| {
-                visit(&mut sweep, &*self.panel((first + offset) / LANES)?, &mut parts, offset)
+                visit(&mut sweep, &*self.panel((first + offset) / LANES)?, parts, offset)
             })
+        };
+        if (1..=span).contains(&out.len()) && out.len() == self.ncols() {
+            // One short vector, as when a single row is predicted, is not worth listing as tasks.
+            return context.checkpoint().and_then(|()| task((0, &mut [out])));
+        }
+        threads::for_each(context, work, spans(out, self.ncols(), span), |(first, mut parts)| {
+            task((first, &mut parts))
         })
     }
 

@@ -3,8 +3,6 @@
 use std::collections::TryReserveError;
 use std::sync::Arc;
 
-use super::text::reserve_at_once;
-
 /// A page this long takes no more rows, so a `u32` can point anywhere in it.
 const PAGE_BYTES: usize = 1 << 30;
 
@@ -42,7 +40,7 @@ impl Records {
     /// The rows that are not blank, in whole lines that have no quotes.
     pub fn split(text: Arc<String>, first_line: u64, delimiter: u8) -> Self {
         let (mut starts, mut rows, mut first_cell) = (vec![0], Vec::new(), 0);
-        reserve_at_once(&mut starts, text.len() / 4);
+        starts.reserve(text.len() / 4);
         for_each_of([delimiter, b'\n'], text.as_bytes(), |at| {
             starts.push(at as u32 + 1);
             if text.as_bytes()[at] == b'\n' {

@@ -94,7 +94,7 @@ impl Text {
         let mut bytes = std::mem::take(&mut self.rest);
         while bytes.len() <= limits::LINE_BYTES {
             let known = bytes.len().saturating_sub(1);
-            reserve_at_once(&mut bytes, size + 1);
+            bytes.reserve(size + 1);
             let read = self.input.by_ref().take(size as u64).read_to_end(&mut bytes);
             if read.map_err(|cause| Error::io(&self.file, cause))? < size {
                 if bytes.last().is_some_and(|&last| last != b'\n') {
@@ -113,16 +113,6 @@ impl Text {
         let limit = limits::LINE_BYTES >> 20;
         let cause = format!("the line is longer than the limit of {limit} MiB");
         Err(self.place().line(self.next_line).error(cause))
-    }
-}
-
-/// Touching fresh memory costs as much as parsing it unless it is in huge pages, which Linux often
-/// gives only on request.
-pub(super) fn reserve_at_once<T>(values: &mut Vec<T>, more: usize) {
-    values.reserve(more);
-    let bytes = values.capacity() * size_of::<T>();
-    if bytes > 2 << 20 {
-        kevy_madvise::advise_hugepage(values.as_ptr().cast(), bytes);
     }
 }
 

@@ -138,7 +138,7 @@ impl Solver<'_> {
         }
         Err(Error::Numerical(format!(
             "kernel values near {:.1e} leave rounding errors near {noise:.1e} in the scores, more than \
-             the tolerance; scale the features or lower C",
+             the tolerance; scale the features, or regularise more with a lower C or a higher lambda",
             largest * largest
         )))
     }
