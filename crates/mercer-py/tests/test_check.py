@@ -48,3 +48,13 @@ def test_a_kernel_is_proved_or_refuted_by_a_witness_that_holds():
     assert (refuted.verdict, bool(refuted)) == ("refuted", False)
     weights = np.array(refuted.weights)
     assert weights @ mercer.pairwise_kernels(refuted.points, metric=formula) @ weights < 0
+
+
+def test_a_fit_refuses_a_formula_that_is_no_kernel_on_its_data():
+    rows, labels = np.array([[0.0], [1.0], [2.0], [3.0]]), [0, 0, 1, 1]
+    with pytest.raises(ValueError, match="is not a kernel"):
+        mercer.SVC(kernel="exp(-dist(x, z)^3)").fit(rows, labels)
+    on_a_half_line = mercer.SVC(kernel="min(x[1], z[1])")
+    assert list(on_a_half_line.fit(rows, labels).predict(rows)) == labels
+    with pytest.raises(ValueError, match="is not a kernel"):
+        on_a_half_line.fit(rows - 1, labels)

@@ -21,7 +21,14 @@ from sklearn.utils.validation import _num_samples, check_is_fitted, validate_dat
 from mercer import _native
 from mercer._arrays import NUMERIC, Data, Floats, Matrix, borrow, from_parts, is_plain
 from mercer._config import Resources, resources
-from mercer._kernels import PRECOMPUTED, Kernel, default_gamma, parameters_of, resolve
+from mercer._kernels import (
+    PRECOMPUTED,
+    Kernel,
+    default_gamma,
+    parameters_of,
+    refuse_indefinite,
+    resolve,
+)
 
 Constraints: TypeAlias = dict[str, list[Any]]
 Seed: TypeAlias = int | np.random.RandomState | None
@@ -192,6 +199,7 @@ class KernelEstimator(Estimator):
             return None
         has_width = "gamma" in parameters_of(self.kernel)
         self._gamma = self._width(self.gamma, X, weights) if has_width else 1.0
+        refuse_indefinite(self.kernel, self._gamma, X)
         return resolve(self.kernel, self._gamma, self.degree, self.coef0)
 
     def _training(self, X: Data, weights: Floats | None) -> Training:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -71,6 +72,25 @@ def resolve(kernel: str, gamma: float, degree: float = 3, coef0: float = 1) -> K
         case "rbf" | "laplacian" | "chi2" if gamma == 0:
             return Kernel("1")
     return Kernel(kernel, gamma)
+
+
+def refuse_indefinite(kernel: str, gamma: float, X: Data) -> None:
+    """Fails, with the witness, if a formula is shown to be no kernel on points like the rows of
+    `X`. scikit-learn's names pass, as they do there."""
+    if kernel in _PARAMETERS:
+        return
+    witness = _witness(Kernel(kernel, gamma), X.shape[1], bool(X.min() >= 0))
+    if witness:
+        raise ValueError(
+            f"{kernel} is not a kernel. To fit it anyway, pass its values from pairwise_kernels "
+            f"with kernel='precomputed'.\n{witness}"
+        )
+
+
+@lru_cache(maxsize=256)
+def _witness(kernel: Kernel, dimension: int, non_negative: bool) -> str | None:
+    verdict = _native.check_kernel(kernel, dimension, non_negative)
+    return str(verdict["text"]) if verdict["verdict"] == "refuted" else None
 
 
 def pairwise_kernels(
