@@ -3,6 +3,7 @@
 use std::fmt;
 
 use mercer_core::{Error, Result, require};
+use mercer_features::FeatureMap;
 use mercer_formula::syntax::Expr;
 use mercer_formula::{Formula, evaluate};
 use mercer_symbolic::{Budget, Exact, Stuck};
@@ -13,6 +14,7 @@ use crate::Verdict;
 use crate::kernel::rules::Rules;
 use crate::kernel::shape::{SWAPPED, Sides, on, sides};
 use crate::kernel::{Inputs, Subject};
+use crate::meaning::library::library_map;
 use crate::meaning::pair::{ExactLeaves, ExactPair};
 use crate::meaning::tensor::Size;
 use crate::meaning::words::Words;
@@ -51,6 +53,15 @@ pub fn derive_map(formula: &Formula, settings: MapSettings) -> Result<DerivedMap
         &format!("at most {MAX_FEATURES}"),
     )?;
     radius.map(|radius| require::length("radius", radius)).transpose()?;
+    if formula.is_named()
+        && let Some(map) = library_map(formula.expr())
+        && let size = map.dimension(inputs)?
+        && size > MAX_FEATURES
+    {
+        return Err(Error::Data(format!(
+            "the map has {size} features, past the limit of {MAX_FEATURES} that are written out"
+        )));
+    }
     let subject = Subject::new(formula, Some(formula.expr()));
     let domain = subject.narrowed(Inputs { dimension: Some(inputs), non_negative: false })?;
     derive(&subject, &Size::Fixed(inputs), degree, radius).map_err(|Stuck(reason)| {

@@ -51,3 +51,10 @@ fn blow_ups_in_a_kernel_name_a_limit() {
     let map = derive_map(&huge, MapSettings { inputs: 3, degree: None, radius: None });
     assert!(map.unwrap_err().to_string().contains("limit"));
 }
+
+#[test]
+fn a_named_map_too_large_to_write_out_is_refused_with_its_size() {
+    let settings = MapSettings { inputs: 60, degree: None, radius: None };
+    let error = derive_map(&Formula::parse("all_subsets").unwrap(), settings).unwrap_err();
+    assert!(error.to_string().contains(&(1u64 << 60).to_string()), "{error}");
+}
