@@ -93,7 +93,7 @@ impl Landmarks {
         }
         Err(Error::Numerical(format!(
             "rounding tells only {} of the {asked} landmarks apart, which is too coarse for \
-             lambda = {lambda:?}: raise lambda, or centre and scale the features",
+             lambda = {lambda:?} (1/C in an SVM): raise it, or centre and scale the features",
             rows.len()
         )))
     }
@@ -149,15 +149,19 @@ fn draw(rows: usize, count: usize, seed: u64) -> Vec<usize> {
 
 /// Runs `fit` on the training rows' kernel matrix, or with `landmarks` on its Nyström approximation.
 /// Either way the coefficients that come back belong to the true kernel.
+/// `lambda` is the price of ‖w‖², or 0 if the model has none.
 pub(crate) fn fit_through<T>(
     landmarks: Option<&Landmarks>,
     gram: &dyn Gram,
     weights: &[f64],
+    lambda: f64,
     ctx: &Context,
     fit: impl FnOnce(&dyn Gram) -> Result<(Coefficients, T, Report)>,
 ) -> Result<(Coefficients, T, Report)> {
     let Some(landmarks) = landmarks else { return fit(gram).map_err(suggest_landmarks) };
-    let (Chosen { span, rows }, count) = (landmarks.choose(gram, weights, ctx)?, weights.len());
+    let chosen = landmarks.choose(gram, weights, ctx)?;
+    landmarks.require_resolved(&chosen, gram, weights, lambda)?;
+    let (Chosen { span, rows }, count) = (chosen, weights.len());
     let cross = gram.restrict(&rows, &Vec::from_iter(0..count));
     let advice = "ridge and logistic regression on landmarks need no such table";
     let features = span.features_by_column(&*cross, ctx).map_err(|error| advise(error, advice))?;

@@ -103,7 +103,7 @@ impl<K: Domain> KernelPca<K> {
             solve(gram, &weights, *components, *tolerance, *allow_indefinite, context)
         };
         let (coefficients, eigenvalues, report) =
-            fit_through(landmarks.as_ref(), &*gram, &weights, context, fit)?;
+            fit_through(landmarks.as_ref(), &*gram, &weights, 0.0, context, fit)?;
         PcaModel::from_parts(
             Expansion::fitted(kernel, rows, coefficients, context)?,
             eigenvalues,

@@ -74,7 +74,7 @@ impl<K: Domain> OneClassSvm<K> {
         let Self { kernel, nu, options } = self;
         let weights = input::weights(weights, K::Basis::count(rows))?;
         let (coefficients, training, mut report) =
-            options.fit(&*kernel.gram(rows, &options.context)?, &weights, |gram| {
+            options.fit(&*kernel.gram(rows, &options.context)?, &weights, None, |gram| {
                 solve(gram, &weights, check_nu(*nu)?, options)
             })?;
         note_if_indefinite(&mut report, kernel.kernel_properties());

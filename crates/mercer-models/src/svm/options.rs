@@ -47,14 +47,22 @@ impl Options {
         })
     }
 
-    /// Runs `fit` on `gram`, or on its approximation by landmarks.
+    /// Runs `fit` on `gram`, or on its approximation by landmarks. `c` is C, if it is given.
     pub fn fit<T>(
         &self,
         gram: &dyn Gram,
         weights: &[f64],
+        c: Option<f64>,
         fit: impl FnOnce(&dyn Gram) -> Result<(Coefficients, T, Report)>,
     ) -> Result<(Coefficients, T, Report)> {
-        fit_through(self.landmarks.as_ref(), gram, weights, &self.context, fit)
+        fit_through(
+            self.landmarks.as_ref(),
+            gram,
+            weights,
+            c.map_or(0.0, f64::recip),
+            &self.context,
+            fit,
+        )
     }
 
     pub fn start_from(&mut self, terms: impl Iterator<Item = Term>) {

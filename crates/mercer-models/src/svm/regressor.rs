@@ -110,8 +110,11 @@ impl<K: Domain> Svr<K> {
     ) -> Result<SvrModel<K::Basis>> {
         let Self { kernel, training, options } = self;
         let weights = input::weights(weights, K::Basis::count(rows))?;
+        input::targets(targets, weights.len())?;
+        // C is in the units of the targets.
+        let c = training.c / spread(targets);
         let (coefficients, training, mut report) =
-            options.fit(&*kernel.gram(rows, &options.context)?, &weights, |gram| {
+            options.fit(&*kernel.gram(rows, &options.context)?, &weights, Some(c), |gram| {
                 solve(gram, targets, &weights, *training, options)
             })?;
         note_if_indefinite(&mut report, kernel.kernel_properties());

@@ -127,8 +127,9 @@ impl<K: Domain> Svc<K> {
             let Fitted { coefficients, sigmoids, iterations, report } = task.solve(gram)?;
             Ok((coefficients, (sigmoids, iterations), report))
         };
+        let c = if let Penalty::C(c) = penalty { Some(*c) } else { None };
         let (coefficients, (sigmoids, iterations), mut report) =
-            options.fit(&*kernel.gram(rows, &options.context)?, &weights, solve)?;
+            options.fit(&*kernel.gram(rows, &options.context)?, &weights, c, solve)?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
         let expansion = Expansion::fitted(kernel, rows, coefficients, &options.context)?;
         SvcModel::from_parts(classes.labels, expansion, sigmoids, training, report)
