@@ -146,3 +146,8 @@ pub fn argmax(values: impl IntoIterator<Item = f64>) -> usize {
         |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
     values.into_iter().enumerate().reduce(keep_first_largest).map_or(0, |(position, _)| position)
 }
+
+/// The `values` of these `rows`, in their order.
+pub fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
+    rows.iter().map(|&row| values[row].clone()).collect()
+}

@@ -67,29 +67,30 @@ impl Landmarks {
         Ok(Chosen { rows: span.kept().iter().map(|&at| rows[at]).collect(), span })
     }
 
-    /// Fails if some landmarks were left out as mere repeats, when the differences that rounding
-    /// may have hidden in them would outweigh λ.
-    pub(crate) fn require_resolved(
+    /// The landmarks of a fit. Fails if some were left out as mere repeats, when the differences
+    /// that rounding may have hidden in them would outweigh λ.
+    pub(crate) fn choose_for_fit(
         &self,
-        chosen: &Chosen,
         gram: &dyn Gram,
         weights: &[f64],
         lambda: f64,
-    ) -> Result<()> {
+        ctx: &Context,
+    ) -> Result<Chosen> {
+        let chosen = self.choose(gram, weights, ctx)?;
         let asked = match self {
             Self::Uniform { count, .. } | Self::Pivoted { count, .. } => {
                 input::weighted_rows(weights).len().min(*count)
             }
             Self::Rows(rows) => rows.len(),
         };
-        let Chosen { rows, .. } = chosen;
+        let rows = &chosen.rows;
         if rows.len() == asked || rows.is_empty() || !(lambda > 0.0) {
-            return Ok(());
+            return Ok(chosen);
         }
         let longest = gram.restrict(rows, rows).diagonal()?.into_iter().fold(0.0, f64::max);
         let mean_weight = weights.iter().sum::<f64>() / weights.len() as f64;
         if PivotedCholesky::EXPLAINED * longest * mean_weight <= lambda {
-            return Ok(());
+            return Ok(chosen);
         }
         Err(Error::Numerical(format!(
             "rounding tells only {} of the {asked} landmarks apart, which is too coarse for \
@@ -159,9 +160,8 @@ pub(crate) fn fit_through<T>(
     fit: impl FnOnce(&dyn Gram) -> Result<(Coefficients, T, Report)>,
 ) -> Result<(Coefficients, T, Report)> {
     let Some(landmarks) = landmarks else { return fit(gram).map_err(suggest_landmarks) };
-    let chosen = landmarks.choose(gram, weights, ctx)?;
-    landmarks.require_resolved(&chosen, gram, weights, lambda)?;
-    let (Chosen { span, rows }, count) = (chosen, weights.len());
+    let (Chosen { span, rows }, count) =
+        (landmarks.choose_for_fit(gram, weights, lambda, ctx)?, weights.len());
     let cross = gram.restrict(&rows, &Vec::from_iter(0..count));
     let advice = "ridge and logistic regression on landmarks need no such table";
     let features = span.features_by_column(&*cross, ctx).map_err(|error| advise(error, advice))?;

@@ -5,8 +5,9 @@ use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_solvers::ridge::Solution;
 use mercer_solvers::spectrum::{Components, principal_components};
 
+use crate::input::pick;
 use crate::landmarks::fit_through;
-use crate::penalised::{fitted_accessors, pick};
+use crate::penalised::fitted_accessors;
 use crate::{Coefficients, Expansion, Landmarks, input};
 
 /// Kernel PCA: the directions in feature space along which the data varies most.

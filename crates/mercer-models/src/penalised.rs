@@ -4,6 +4,7 @@ use mercer_core::{Context, DMatrix, Gram, Report, Result};
 use mercer_solvers::landmark::Span;
 use mercer_solvers::ridge::Solution;
 
+use crate::input::pick;
 use crate::landmarks::{Chosen, suggest_landmarks};
 use crate::{Coefficients, Landmarks, input};
 
@@ -50,8 +51,7 @@ impl Penalised {
     ) -> Result<(Coefficients, Report)> {
         let rows = &input::weighted_rows(weights);
         let choose = |landmarks: &Landmarks| {
-            let chosen = landmarks.choose(gram, weights, &self.context)?;
-            landmarks.require_resolved(&chosen, gram, weights, self.lambda).map(|()| chosen)
+            landmarks.choose_for_fit(gram, weights, self.lambda, &self.context)
         };
         let chosen = self.landmarks.as_ref().map(choose).transpose()?;
         let (columns, span) =
@@ -71,10 +71,6 @@ impl Coefficients {
         coefficients.terms.iter_mut().for_each(|term| term.row = rows[term.row]);
         coefficients
     }
-}
-
-pub(crate) fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| values[row].clone()).collect()
 }
 
 /// The setters of [`Penalised`], for a type with such a field named `options`.

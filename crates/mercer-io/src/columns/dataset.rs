@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mercer_core::Samples;
+use mercer_models::input::pick;
 
 use super::{ColumnOptions, Goal, Labels, Parser, Schema};
 use crate::error::quoted;
@@ -148,10 +149,6 @@ impl Dataset {
             notes: self.notes.clone(),
         }
     }
-}
-
-pub(crate) fn pick<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| values[row]).collect()
 }
 
 /// Leaves out a last row that is headed "Total" as no other is: it sums the rest.

@@ -74,7 +74,7 @@ impl Labels {
     /// The labels of these rows, with the same classes.
     #[must_use]
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self { classes: self.classes.clone(), codes: super::dataset::pick(&self.codes, rows) }
+        Self { classes: self.classes.clone(), codes: mercer_models::input::pick(&self.codes, rows) }
     }
 }
 

@@ -13,7 +13,7 @@ mod parser;
 mod schema;
 
 pub use dataset::{Dataset, Target};
-pub(crate) use dataset::{Features, Values, drop_totals, pick};
+pub(crate) use dataset::{Features, Values, drop_totals};
 pub use labels::Labels;
 pub use parser::Parser;
 pub use schema::{Column, ColumnOptions, Goal, Reading, Reason, Schema, Task};

@@ -98,7 +98,7 @@ impl Parser {
             data.keep(&kept);
         }
         let target = match values.filter(|_| schema.task == Task::Regress) {
-            Some(values) => Target::Values(super::dataset::pick(&values, &kept)),
+            Some(values) => Target::Values(mercer_models::input::pick(&values, &kept)),
             None => Target::Labels(self.labels(data, column)),
         };
         let (sparse, positions) =

@@ -2,11 +2,11 @@
 //! it scores.
 
 use mercer_core::{Context, RowBuffer, Samples};
+use mercer_models::input::pick;
 use mercer_models::selection::{Experiment, Metric, Misses, SharedKernel, Split};
 use mercer_models::threads;
 
 use super::space::Space;
-use crate::columns::pick;
 use crate::kinds::{Kind, Path, Predicted, Predictions, Wanted};
 use crate::{Dataset, Error, Examples, FitOptions, Preprocessor, Result, Surprises, Target};
 

@@ -7,8 +7,8 @@ use mercer_core::{Context, DMatrix, Error, Gram, Report, Result};
 use mercer_solvers::gaussian::{Found, Likelihood, Posterior, Slope, maximise};
 
 use super::Options;
+use crate::input::pick;
 use crate::landmarks::sample;
-use crate::penalised::pick;
 
 /// Starting points are compared on this many rows.
 const PILOT: usize = 256;

@@ -8,7 +8,7 @@ use mercer_gram::{Basis, Data, Domain};
 
 use self::family::{Family, Learnt};
 pub use self::model::{GpModel, GpPrediction, GpPrior};
-use crate::penalised::pick;
+use crate::input::pick;
 use crate::{Coefficients, Expansion, input};
 
 /// Gaussian process regression: y = f(x) + ε, where f has the covariance amplitude × k, and ε the

@@ -91,7 +91,7 @@ impl<K: Domain> Knn<K> {
         x: &(impl Data<K::Basis> + ?Sized),
         targets: &[f64],
     ) -> Result<KnnModel<K::Basis>> {
-        self.fit_weighted(x, targets, &vec![1.0; K::Basis::count(&x.rows()?)])
+        self.fit_rows(&x.rows()?, targets, None)
     }
 
     /// Fits with a [weight](input::weights) for each row.
@@ -101,9 +101,19 @@ impl<K: Domain> Knn<K> {
         targets: &[f64],
         weights: &[f64],
     ) -> Result<KnnModel<K::Basis>> {
-        let rows = self.neighbourhood(&x.rows()?, weights)?;
+        self.fit_rows(&x.rows()?, targets, Some(weights))
+    }
+
+    fn fit_rows(
+        &self,
+        rows: &<K::Basis as Basis>::Rows<'_>,
+        targets: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<KnnModel<K::Basis>> {
+        let weights = input::weights(weights, K::Basis::count(rows))?;
+        let rows = self.neighbourhood(rows, &weights)?;
         input::targets(targets, weights.len())?;
-        KnnModel::from_parts(rows.support.iter().map(|&row| targets[row]).collect(), rows)
+        KnnModel::from_parts(input::pick(targets, &rows.support), rows)
     }
 
     /// Keeps the rows of `x` and their `labels`.
@@ -130,9 +140,8 @@ impl<K: Domain> Knn<K> {
         weights: &[f64],
     ) -> Result<Neighbourhood<K::Basis>> {
         input::require_semidefinite(self.kernel.kernel_properties())?;
-        let weights = input::weights(Some(weights), K::Basis::count(rows))?;
-        let support = input::weighted_rows(&weights);
-        let kept = support.iter().map(|&row| weights[row]).collect();
+        let support = input::weighted_rows(weights);
+        let kept = input::pick(weights, &support);
         let diagonal =
             || self.kernel.gram(rows, &self.context)?.restrict(&support, &support).diagonal();
         let basis = self.kernel.basis(rows, &support)?;

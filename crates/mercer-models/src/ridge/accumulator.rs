@@ -144,7 +144,7 @@ fn extended(
         let (features, rest) = table.as_mut_slice().split_at_mut(rows.len() * moments.features());
         transform(&x.select(rows), features)?;
         rest.copy_from_slice(targets.select_rows(rows).as_slice());
-        moments.add(&mut table, &crate::penalised::pick(&weights, rows), ctx)?;
+        moments.add(&mut table, &input::pick(&weights, rows), ctx)?;
     }
     Ok(moments)
 }

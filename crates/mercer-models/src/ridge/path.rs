@@ -7,7 +7,8 @@ use mercer_solvers::spectrum;
 
 use super::{KernelRidge, Targets, check_targets};
 use crate::input;
-use crate::penalised::{Penalised, pick};
+use crate::input::pick;
+use crate::penalised::Penalised;
 
 /// What [`KernelRidge::leave_one_out`] finds.
 #[derive(Clone, Debug, PartialEq)]

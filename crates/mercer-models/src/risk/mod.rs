@@ -13,8 +13,8 @@ pub use self::linear::LinearFunction;
 pub use self::primal::{Primal, PrimalClassifier, PrimalModel};
 pub use self::representer::{Representer, RepresenterClassifier, RepresenterModel};
 use crate::Label;
+use crate::input::pick;
 use crate::input::{self, Classes};
-use crate::penalised::pick;
 use crate::svm::class_pairs;
 
 /// The settings that the twins share.

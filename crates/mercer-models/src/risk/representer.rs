@@ -72,7 +72,7 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
         x: &(impl Data<K::Basis> + ?Sized),
         targets: &[f64],
     ) -> Result<RepresenterModel<K::Basis>> {
-        self.fit_weighted(x, targets, &vec![1.0; K::Basis::count(&x.rows()?)])
+        self.fit_rows(&x.rows()?, targets, None)
     }
 
     /// Fits with a [weight](input::weights) for each row.
@@ -82,14 +82,23 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
         targets: &[f64],
         weights: &[f64],
     ) -> Result<RepresenterModel<K::Basis>> {
-        let (rows, context) = (x.rows()?, &self.options.context);
-        let part = Part::of_numbers(K::Basis::count(&rows), targets, Some(weights))?;
+        self.fit_rows(&x.rows()?, targets, Some(weights))
+    }
+
+    fn fit_rows(
+        &self,
+        rows: &<K::Basis as Basis>::Rows<'_>,
+        targets: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<RepresenterModel<K::Basis>> {
+        let context = &self.options.context;
+        let part = Part::of_numbers(K::Basis::count(rows), targets, weights)?;
         let start = self.start.as_deref().and_then(|start| recall(start, 0, &part, Margins::NONE));
         let Minimum { coefficients, intercept, report } =
-            solve(&*self.gram(&rows)?, &self.loss, &self.options, &part, start, context)?;
+            solve(&*self.gram(rows)?, &self.loss, &self.options, &part, start, context)?;
         let coefficients = Coefficients::single(part.rows.into_iter().zip(coefficients), intercept);
         RepresenterModel::from_parts(
-            Expansion::fitted(&self.kernel, &rows, coefficients, context)?,
+            Expansion::fitted(&self.kernel, rows, coefficients, context)?,
             report,
         )
     }

@@ -7,7 +7,7 @@ use mercer_solvers::ConvexLoss;
 use super::{
     Experiment, Misses, Search, Shared, SharedBasis, SharedKernel, SharedRows, Split, Tuning,
 };
-use crate::penalised::pick;
+use crate::input::pick;
 use crate::{
     KernelLogistic, KernelRidge, Label, LogisticModel, Representer, RepresenterModel, RidgeModel,
     Svc, SvcModel, Svr, SvrModel, input,

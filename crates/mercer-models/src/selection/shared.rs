@@ -7,7 +7,7 @@ use mercer_gram::{Basis, Data, Domain};
 use mercer_kernels::Properties;
 
 use super::{Learner, Split};
-use crate::penalised::pick;
+use crate::input::pick;
 
 /// From this many multiplications, a kernel value is dearer to compute than to look up.
 const DEAR: usize = 192;

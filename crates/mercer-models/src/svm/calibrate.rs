@@ -5,7 +5,7 @@ use mercer_core::{Context, DMatrix, DVector, Result, Term};
 use mercer_solvers::svm::Settings;
 
 use super::pairs::{Binary, Penalty, Separator, class_pairs};
-use crate::penalised::pick;
+use crate::input::pick;
 
 pub(super) const FOLDS: usize = 5;
 

@@ -166,7 +166,7 @@ impl SvrTraining {
 }
 
 /// The coefficients on the rows of `gram`, with `training` completed by what was found.
-pub(crate) fn solve(
+fn solve(
     gram: &dyn Gram,
     targets: &[f64],
     weights: &[f64],
@@ -174,7 +174,6 @@ pub(crate) fn solve(
     options: &Options,
 ) -> Result<(Coefficients, SvrTraining, Report)> {
     training.check()?;
-    input::targets(targets, weights.len())?;
     let rows = input::weighted_rows(weights);
     let targets: Vec<f64> = rows.iter().map(|&row| targets[row]).collect();
     let bounds: Vec<f64> = rows.iter().map(|&row| training.c * weights[row]).collect();

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use mercer_core::{Context, DMatrix, Error, Report, Result};
 use mercer_kernels::{Linear, Rbf};
+use mercer_models::input::pick;
 use mercer_models::selection::{
     Axis, Conformal, Experiment, Folds, Halving, Metric, Misses, Search, Split, cross_predict,
 };
@@ -22,10 +23,6 @@ fn uniform(nrows: usize, ncols: usize, seed: u64) -> DMatrix<f64> {
 fn wave(x: &DMatrix<f64>) -> Vec<f64> {
     let noise = uniform(x.nrows(), 1, 99);
     (0..x.nrows()).map(|i| (3.0 * x[(i, 0)]).sin() + x[(i, 1)] + 0.3 * noise[i]).collect()
-}
-
-fn pick<T: Clone>(values: &[T], rows: &[usize]) -> Vec<T> {
-    rows.iter().map(|&row| values[row].clone()).collect()
 }
 
 fn counts(folds: &Folds, counted: impl Fn(usize) -> bool) -> Vec<usize> {
