@@ -1,10 +1,10 @@
 //! The linear kernel's shortcut: Σ cᵢ xᵢ·z = w·z with w = Σ cᵢxᵢ, so no kernel row is formed.
 
 use mercer_core::{Error, Result, Row, RowBuffer, Samples, Term};
-use mercer_simd::threads;
+use mercer_simd::threads::{self, spans};
 
 use crate::source::Source;
-use crate::sweep::{Selection, spans};
+use crate::sweep::Selection;
 
 /// Columns in one task.
 const SPAN: usize = 2048;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use mercer_core::{Context, Error, Gram, Points, Result, RowBuffer, Samples, Tape, Term};
 use mercer_kernels::Kernel;
-use mercer_simd::threads;
+use mercer_simd::threads::{self, spans};
 
-use crate::sweep::{Selection, spans};
+use crate::sweep::Selection;
 
 /// The matrix k(rowsᵢ, columnsⱼ), each value computed by running the kernel's formula on `f64`.
 ///

@@ -183,21 +183,3 @@ impl<'a, T: Real> Sweep<'a, T> {
         }
     }
 }
-
-/// Cuts `out`, made of vectors of length `ncols`, into spans of `span` columns. Each has its first
-/// column and its part of every vector.
-pub(crate) fn spans<U>(out: &mut [U], ncols: usize, span: usize) -> Vec<(usize, Vec<&mut [U]>)> {
-    if out.is_empty() {
-        return Vec::new();
-    }
-    let vectors = out.len() / ncols;
-    let mut spans: Vec<_> =
-        (0..ncols).step_by(span).map(|first| (first, Vec::with_capacity(vectors))).collect();
-    for vector in out.chunks_mut(ncols) {
-        spans
-            .iter_mut()
-            .zip(vector.chunks_mut(span))
-            .for_each(|((_, parts), part)| parts.push(part));
-    }
-    spans
-}

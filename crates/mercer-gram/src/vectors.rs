@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use mercer_core::tape::Param;
 use mercer_core::{Context, DMatrix, Error, Gram, Result, Samples, Term, ToSamples};
 use mercer_kernels::{AnyKernel, Kernel, Properties};
-use mercer_simd::{Level, level};
+use mercer_simd::{Level, level, threads};
 
 use crate::distance::separation;
 use crate::domain::combination;
@@ -122,7 +122,7 @@ impl Vectors {
             let context = Context::default().with_threads(context.threads());
             Ok(Plan::new(kernel.as_tape(), samples, width, level(), &context)?.map(Arc::new))
         };
-        if width == samples.ncols() { plan.get_or_init(make).clone() } else { make() }
+        if width == samples.ncols() { threads::once(plan, make).clone() } else { make() }
     }
 
     /// Adds in the same order as the tiles do, so it gives the same bits.

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 pub use fearless_simd::Level;
 use fearless_simd::dispatch;
 
-/// The best level that this processor has.
+/// The best level that this processor has. AVX-512 means that of Ice Lake or Zen 4 and later; earlier
+/// kinds get AVX2. On x86 below AVX2, a multiply-add is rounded twice.
 ///
 /// To measure a lower one, set the environment variable `MERCER_SIMD` to its name in [`levels`].
 pub fn level() -> Level {

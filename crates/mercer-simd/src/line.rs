@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-/// The numbers in a [`Line`]. It is the same on every processor, and so is the order of every sum.
+/// The numbers in a [`Line`]. It is the same on every processor.
 pub const LANES: usize = 64;
 
 /// [`LANES`] numbers that start on a cache line.

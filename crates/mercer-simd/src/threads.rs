@@ -2,9 +2,12 @@
 //!
 //! Callers cut their work into items that do not depend on the thread count, so results do not
 //! either. `work` is a rough count of multiplications in all: little work stays on this thread.
+//!
+//! A caller that is already on a rayon thread stays in its own pool. If it waited for another
+//! pool, rayon would meanwhile start each of its queued jobs on top of the waiting one.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use mercer_core::{Context, Error, Result};
@@ -67,13 +70,10 @@ pub fn within<R: Send>(
     work: usize,
     job: impl FnOnce() -> Result<R> + Send,
 ) -> Result<R> {
-    if context.threads() == 1 || work < WORTH_A_THREAD {
+    if context.threads() == 1 || work < WORTH_A_THREAD || is_in_a_pool() {
         return job();
     }
     let pool = pool(context.threads())?;
-    if pool.current_thread_index().is_some() {
-        return job();
-    }
     pool.install(|| {
         let done = Arc::new(AtomicBool::new(false));
         let (watched, leader) = (Arc::clone(&done), pool.current_thread_index());
@@ -85,6 +85,34 @@ pub fn within<R: Send>(
         let _release = SetOnDrop(&done);
         job()
     })
+}
+
+/// The value in `cell`, which `make` gives if there is none yet.
+///
+/// [`OnceLock::get_or_init`] can deadlock if `make` goes parallel: a thread that waits for its
+/// helpers takes on other jobs, which may ask for the same cell. Here they make the value again.
+pub fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let value = make();
+        cell.get_or_init(|| value)
+    })
+}
+
+/// Cuts `out`, made of vectors of length `len`, into items of `span` positions. Each has its first
+/// position and its part of every vector.
+pub fn spans<T>(out: &mut [T], len: usize, span: usize) -> Vec<(usize, Vec<&mut [T]>)> {
+    if out.is_empty() {
+        return Vec::new();
+    }
+    let vectors = out.len() / len;
+    let mut spans: Vec<_> =
+        (0..len).step_by(span).map(|first| (first, Vec::with_capacity(vectors))).collect();
+    for vector in out.chunks_mut(len) {
+        for ((_, parts), part) in spans.iter_mut().zip(vector.chunks_mut(span)) {
+            parts.push(part);
+        }
+    }
+    spans
 }
 
 /// Takes work as it appears, without sleeping, until `done` or until none has come for a while.
@@ -107,11 +135,22 @@ impl Drop for SetOnDrop<'_> {
 }
 
 fn on_threads(context: &Context, count: usize, worker: &(dyn Fn() + Sync)) -> Result<()> {
-    pool(context.threads())?.scope(|scope| {
-        (1..count).for_each(|_| scope.spawn(|_| worker()));
-        worker();
-    });
+    let run = || {
+        rayon::scope(|scope| {
+            (1..count).for_each(|_| scope.spawn(|_| worker()));
+            worker();
+        });
+    };
+    if is_in_a_pool() {
+        run()
+    } else {
+        pool(context.threads())?.install(run)
+    }
     Ok(())
+}
+
+fn is_in_a_pool() -> bool {
+    rayon::current_thread_index().is_some()
 }
 
 /// Pools are kept by process as well as by size, since a forked child has none of their threads.

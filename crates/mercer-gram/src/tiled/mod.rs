@@ -6,12 +6,13 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use mercer_core::{DMatrix, Draft, Error, Gram, Result, Term, require};
-use mercer_simd::{LANES, Line, Real, threads, tile};
+use mercer_simd::threads::{self, spans};
+use mercer_simd::{LANES, Line, Real, tile};
 
 use crate::plain::plain_entry;
 use crate::plan::is_linear;
 use crate::source::Source;
-use crate::sweep::{Columns, Rows, Selection, Sweep, TILE_ROWS, spans};
+use crate::sweep::{Columns, Rows, Selection, Sweep, TILE_ROWS};
 use crate::wholes::Wholes;
 use crate::{draft, linear};
 
@@ -226,7 +227,8 @@ impl<T: Real> Gram for Tiled<'_, T> {
     }
 
     fn draft(&self) -> Option<Draft<'_>> {
-        let error = (*self.source.draft_error.get_or_init(|| draft::measure_error(&self.source)))?;
+        let error =
+            (*threads::once(&self.source.draft_error, || draft::measure_error(&self.source)))?;
         let gram = Tiled::<f32>::part(&self.source, self.rows.clone(), self.columns.clone());
         Some(Draft { gram: Box::new(gram), error })
     }

@@ -4,7 +4,7 @@ use mercer_core::{DMatrix, Error, Gram, Result, Term};
 use mercer_simd::{LANES, Line, Real, threads, tile};
 
 use super::{Source, Tiled};
-use crate::sweep::{Rows, Sweep, TILE_ROWS, spans};
+use crate::sweep::{Rows, Sweep, TILE_ROWS};
 
 impl<T: Real> Tiled<'_, T> {
     /// Each square block above the diagonal is computed once, and used as itself and as its mirror.
@@ -27,7 +27,7 @@ impl<T: Real> Tiled<'_, T> {
                     .collect()
             };
             let by_tile: Vec<Vec<Term>> = (first..end).step_by(TILE_ROWS).map(tile_terms).collect();
-            let mut tasks = spans(product.as_mut_slice(), n, block);
+            let mut tasks = threads::spans(product.as_mut_slice(), n, block);
             tasks.retain(|&(start, _)| start >= first);
             let work = (block * (n - first)).saturating_mul(self.cost());
             let mirrored = threads::map(context, work, tasks, |(start, mut out)| {

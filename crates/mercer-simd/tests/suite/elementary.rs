@@ -1,5 +1,4 @@
 //! The vector functions against the standard library's, on every level that this processor has.
-#![cfg(test)]
 
 use mercer_core::tape::{Step, Unary};
 use mercer_simd::{LANES, Program, Source, apply, levels};
