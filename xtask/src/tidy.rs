@@ -50,6 +50,16 @@ pub fn faults() -> Result<Vec<String>> {
         if is_source && !fs::read_to_string(root.join(file))?.starts_with("//!") {
             faults.push(format!("{file}: a source file opens with a `//!` line saying its job"));
         }
+        let is_packaged = file.starts_with("crates/") && file.ends_with(".rs");
+        if is_packaged && fs::read_to_string(root.join(file))?.contains("\"../../") {
+            faults.push(format!("{file}: a package holds only its own folder; use a link in it"));
+        }
+        if let Some(folder) = file.strip_suffix("/Cargo.toml").filter(|_| top == "crates") {
+            let has = |licence| root.join(folder).join(licence).exists();
+            if !has("LICENSE-APACHE") || !has("LICENSE-MIT") {
+                faults.push(format!("{folder}: a crate has a link to each licence"));
+            }
+        }
     }
     Ok(faults)
 }

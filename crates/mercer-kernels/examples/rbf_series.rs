@@ -11,6 +11,7 @@ fn main() -> Result<()> {
             let series = RbfSeries::within(rbf, form, allowed, radius)?;
             let error: f64 = rbf.eval(&x, &z)? - series.eval(&x, &z)?;
             let (degree, bound) = (series.degree(), series.error_bound(radius)?);
+            assert!(error.abs() <= bound && bound <= allowed);
             println!("{form:?}, degree {degree}: the error {error:.1e} is within {bound:.1e}");
         }
     }

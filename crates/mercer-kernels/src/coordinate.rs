@@ -5,7 +5,7 @@ use mercer_core::{Fold, Pair, Result, Scalar, require};
 use crate::kernel::call;
 use crate::{Kernel, Properties};
 
-/// exp(−γ Σₖ (xₖ − zₖ)²/(xₖ + zₖ)), with 0/0 = 0: for histograms. Negative data is refused.
+/// exp(−γ Σₖ (xₖ − zₖ)²/(xₖ + zₖ)), with 0/0 = 0: for histograms. Models refuse negative data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Chi2 {
     gamma: f64,

@@ -1,8 +1,8 @@
 //! Gradient descent on w, and on α with w = Xᵀα: the same function at every step.
 #![expect(clippy::print_stdout, reason = "an example prints its result")]
 
-use mercer_core::{Context, DMatrix, Result};
 use mercer_solvers::descent::Descent;
+use mercer_solvers::{Context, DMatrix, Result};
 
 fn main() -> Result<()> {
     let x = DMatrix::from_row_slice(3, 2, &[1.0, 0.0, 1.0, 1.0, 1.0, 2.0]);

@@ -46,7 +46,7 @@ pub mod prelude {
 
 /// Runs the Rust in the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-#[doc = include_str!("../../../docs/library.md")]
-#[doc = include_str!("../../../docs/svm.md")]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/library.md")]
+#[doc = include_str!("../docs/svm.md")]
 struct Manual;

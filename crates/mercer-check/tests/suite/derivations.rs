@@ -17,7 +17,7 @@ fn assert_all(text: &str, outcome: Outcome) -> Report {
 }
 
 fn docs(path: &str) -> std::path::PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(path)
 }
 
 #[test]

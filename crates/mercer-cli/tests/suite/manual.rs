@@ -9,7 +9,7 @@ const SET_UP: [&str; 6] = ["cargo ", "cd ", "git ", "pip ", "python", ".ci/"];
 
 /// Runs the page's `sh` blocks in order, in a folder with the data that the repository ships.
 fn follow(page: &str) -> Folder {
-    let text = fs::read_to_string(in_crate("../..").join(page)).unwrap();
+    let text = fs::read_to_string(in_crate(page)).unwrap();
     let blocks = text.split("```").skip(1).step_by(2).filter_map(|it| it.strip_prefix("sh\n"));
     let as_installed = |line: &str| match line.split_once(" -- ") {
         Some((cargo, arguments)) if cargo.starts_with("cargo run") => {
