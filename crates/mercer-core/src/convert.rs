@@ -1,11 +1,11 @@
 //! The containers that can stand for [`Samples`].
 
-use nalgebra::{Dim, IsContiguous, Matrix, RawStorage};
+use nalgebra::{Dim, Matrix, MatrixView, RawStorage, SMatrix, VecStorage};
 
 use crate::{Element, Error, Result, Samples};
 
 /// Data with a sample in each row: [`Samples`], a nalgebra matrix, or rows as arrays or `Vec`s.
-/// Only `Vec` rows are copied.
+/// Only `Vec` rows and views of a matrix are copied.
 pub trait ToSamples {
     /// Checks the data and borrows it.
     fn to_samples(&self) -> Result<Samples<'_>>;
@@ -17,11 +17,26 @@ impl ToSamples for Samples<'_> {
     }
 }
 
-impl<T: Element, R: Dim, C: Dim, S: RawStorage<T, R, C> + IsContiguous> ToSamples
-    for Matrix<T, R, C, S>
+impl<T: Element, R: Dim, C: Dim> ToSamples for Matrix<T, R, C, VecStorage<T, R, C>>
+where
+    VecStorage<T, R, C>: RawStorage<T, R, C>,
 {
     fn to_samples(&self) -> Result<Samples<'_>> {
-        Samples::column_major(self.nrows(), self.ncols(), self.as_slice())
+        Samples::column_major(self.nrows(), self.ncols(), self.data.as_slice())
+    }
+}
+
+impl<T: Element, const R: usize, const C: usize> ToSamples for SMatrix<T, R, C> {
+    fn to_samples(&self) -> Result<Samples<'_>> {
+        Samples::column_major(R, C, self.as_slice())
+    }
+}
+
+impl<T: Element, R: Dim, C: Dim, RStride: Dim, CStride: Dim> ToSamples
+    for MatrixView<'_, T, R, C, RStride, CStride>
+{
+    fn to_samples(&self) -> Result<Samples<'_>> {
+        Samples::column_major(self.nrows(), self.ncols(), Vec::from_iter(self.iter().copied()))
     }
 }
 

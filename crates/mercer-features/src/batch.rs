@@ -9,10 +9,24 @@ type Fill<'a> = dyn Fn(&Samples<'_>, &mut [&mut [f64]]) -> Result<()> + Sync + '
 /// The most values in a tile: a few milliseconds of work, so cancelling is prompt.
 pub(crate) const TILE_VALUES: usize = 1 << 20;
 
-/// Fails unless `rows × dimension` values of this many bytes each fit the budget.
-pub(crate) fn afford(ctx: &Context, rows: usize, dimension: usize, bytes: usize) -> Result<()> {
+/// Fails unless one point's features, of this many bytes each, fit the default budget.
+pub(crate) fn afford_point(dimension: usize, bytes: usize) -> Result<()> {
+    let job = format_args!("a list of {dimension} features");
+    Context::default().afford(job, dimension as f64 * bytes as f64)
+}
+
+/// Fails unless a table fits the budget, with what it takes to fill it. For a few rows of a huge
+/// map, that is most of the memory.
+pub(crate) fn afford_table(ctx: &Context, rows: usize, dimension: usize) -> Result<()> {
+    // Each tile has a slice of each column, and a formula holds about three copies of one row.
+    let words = rows as f64 + 2.0 * rows.div_ceil(height(dimension)) as f64 + 3.0;
     let job = format_args!("a table of {rows} × {dimension} features");
-    ctx.afford(job, rows.max(1) as f64 * dimension as f64 * bytes as f64)
+    ctx.afford(job, 8.0 * words * dimension as f64)
+}
+
+/// The rows in a tile.
+fn height(dimension: usize) -> usize {
+    (TILE_VALUES / dimension.max(1)).clamp(8, 512)
 }
 
 /// Fills the column-major `out` a tile of rows at a time. The tiles depend on the shape alone, so
@@ -28,17 +42,8 @@ pub(crate) fn run(
     if nrows.checked_mul(dimension) != Some(room) {
         return Err(Error::Data(format!("{room} values do not fill {nrows} × {dimension}")));
     }
-    if out.is_empty() {
-        return Ok(());
-    }
-    let height = (TILE_VALUES / dimension).clamp(8, 512);
-    let mut tiles: Vec<_> =
-        (0..nrows).step_by(height).map(|first| (first, Vec::with_capacity(dimension))).collect();
-    for column in out.chunks_mut(nrows) {
-        for ((_, columns), part) in tiles.iter_mut().zip(column.chunks_mut(height)) {
-            columns.push(part);
-        }
-    }
+    let height = height(dimension);
+    let tiles = threads::spans(out, nrows, height);
     threads::for_each(ctx, room.saturating_mul(16), tiles, |(first, mut columns)| {
         let rows: Vec<usize> = (first..nrows).take(height).collect();
         fill(&x.select(&rows), &mut columns)?;

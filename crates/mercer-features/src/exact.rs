@@ -111,8 +111,14 @@ impl FeatureMap for PolynomialMap {
 /// regularised fit differs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MonomialMap {
-    /// The highest degree.
-    pub degree: u16,
+    degree: u16,
+}
+
+impl MonomialMap {
+    /// The monomials from degree 0 to `degree`.
+    pub fn of_degree(degree: u16) -> Self {
+        Self { degree }
+    }
 }
 
 impl FeatureMap for MonomialMap {
@@ -144,8 +150,14 @@ impl FeatureMap for AllSubsetsMap {
 /// The product of each set of exactly `degree` coordinates. Its kernel is the ANOVA kernel.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct AnovaMap {
-    /// The size of the sets.
-    pub degree: u16,
+    degree: u16,
+}
+
+impl AnovaMap {
+    /// The map of interactions between exactly `degree` distinct features.
+    pub fn of_degree(degree: u16) -> Self {
+        Self { degree }
+    }
 }
 
 impl FeatureMap for AnovaMap {

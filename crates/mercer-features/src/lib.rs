@@ -40,7 +40,7 @@ pub use density::SpectralDensity;
 pub use exact::{AllSubsetsMap, AnovaMap, LinearMap, MonomialMap, PolynomialMap, ToyMap};
 pub use fourier::RandomFourier;
 pub use map::FeatureMap;
-pub use mercer_core::{Context, Error, Result, Scalar};
+pub use mercer_core::{Context, DMatrix, Error, Result, Samples, Scalar};
 pub use monomials::MAX_DEGREE;
 pub use series::{RbfSeriesMap, Width};
 pub use sketch::{Slot, TensorSketch};

@@ -19,20 +19,20 @@ pub trait FeatureMap: Sync {
     /// φ(x) by the plain route. Fails at once if it would not fit the default memory budget.
     fn eval<S: Scalar>(&self, x: &[S]) -> Result<Vec<S>> {
         let dimension = self.dimension(x.len())?;
-        batch::afford(&Context::default(), 1, dimension, size_of::<S>())?;
+        batch::afford_point(dimension, size_of::<S>())?;
         as_promised(self.formula(x), dimension)
     }
 
     /// A name for each feature, such as `√2·x1·x2`.
     fn names(&self, inputs: usize) -> Result<Vec<String>> {
-        batch::afford(&Context::default(), 1, self.dimension(inputs)?.max(inputs), Name::BYTES)?;
+        batch::afford_point(self.dimension(inputs)?.max(inputs), Name::BYTES)?;
         self.names_from(&(1..=inputs).map(|k| format!("x{k}")).collect::<Vec<_>>())
     }
 
     /// A name for each feature, given the name of each coordinate. Names are for reading: weights
     /// are rounded and long sums are cut short.
     fn names_from(&self, inputs: &[impl AsRef<str>]) -> Result<Vec<String>> {
-        batch::afford(&Context::default(), 1, self.dimension(inputs.len())?, Name::BYTES)?;
+        batch::afford_point(self.dimension(inputs.len())?, Name::BYTES)?;
         let x: Vec<Name> = inputs.iter().map(|input| Name::of(input.as_ref())).collect();
         Ok(self.eval(&x)?.iter().map(Name::to_string).collect())
     }
@@ -41,13 +41,14 @@ pub trait FeatureMap: Sync {
     fn transform(&self, x: &(impl ToSamples + ?Sized), ctx: &Context) -> Result<DMatrix<f64>> {
         let x = x.to_samples()?;
         let dimension = self.dimension(x.ncols())?;
-        batch::afford(ctx, x.nrows(), dimension, size_of::<f64>())?;
+        batch::afford_table(ctx, x.nrows(), dimension)?;
         let mut values = vec![0.0; x.nrows() * dimension];
         self.transform_into(&x, &mut values, ctx)?;
         Ok(DMatrix::from_vec(x.nrows(), dimension, values))
     }
 
-    /// Like [`transform`](Self::transform), but overwrites `out` with Φ, column after column.
+    /// Like [`transform`](Self::transform), but overwrites `out` with Φ, column after column. For a
+    /// large Φ, reusing `out` saves most of the time, which goes into first touching fresh memory.
     fn transform_into(&self, x: &Samples<'_>, out: &mut [f64], ctx: &Context) -> Result<()> {
         let dimension = self.dimension(x.ncols())?;
         batch::run(x, dimension, out, ctx, &|rows, columns| self.fill(rows, columns))

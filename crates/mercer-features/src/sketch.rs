@@ -105,7 +105,7 @@ impl FeatureMap for TensorSketch {
     }
 
     fn names_from(&self, inputs: &[impl AsRef<str>]) -> Result<Vec<String>> {
-        crate::batch::afford(&Context::default(), 1, self.dimension(inputs.len())?, 64)?;
+        crate::batch::afford_point(self.dimension(inputs.len())?, 64)?;
         Ok((1..=self.dimension).map(|bucket| format!("sketch{bucket}")).collect())
     }
 

@@ -108,19 +108,7 @@ pub(crate) fn fast_path(
 }
 
 fn layouts(points: &[Vec<f64>], inputs: usize) -> Result<[Samples<'static>; 3]> {
-    let by_column: Vec<f64> =
-        (0..inputs).flat_map(|k| points.iter().map(move |point| point[k])).collect();
-    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
-    for point in points {
-        for (column, &value) in (0..).zip(point).filter(|&(_, &value)| value != 0.0) {
-            columns.push(column);
-            values.push(value);
-        }
-        starts.push(values.len());
-    }
-    Ok([
-        Samples::row_major(points.len(), inputs, points.concat())?,
-        Samples::column_major(points.len(), inputs, by_column)?,
-        Samples::sparse(inputs, starts, columns, values)?,
-    ])
+    let by_row = Samples::row_major(points.len(), inputs, points.concat())?;
+    let by_column: Vec<f64> = by_row.to_matrix().data.into();
+    Ok([Samples::column_major(points.len(), inputs, by_column)?, by_row.compressed(), by_row])
 }

@@ -13,7 +13,7 @@
 //! Laws::default().pair(&PolynomialMap::of_degree(2), &kernel)?;
 //!
 //! // Without their weights of √2, the same monomials belong to another kernel.
-//! let violation = Laws::default().pair(&MonomialMap { degree: 2 }, &kernel).unwrap_err();
+//! let violation = Laws::default().pair(&MonomialMap::of_degree(2), &kernel).unwrap_err();
 //! assert_eq!(violation.law, Law::InnerProduct);
 //! # Ok::<(), mercer_laws::Violation>(())
 //! ```

@@ -55,7 +55,7 @@ pub fn exact_pair() -> BoxedStrategy<ExactPair> {
     valid(prop_oneof![
         1 => Just(pair(LinearMap, Linear)),
         1 => Just(pair(AllSubsetsMap, AllSubsets)),
-        2 => (0..5u16).prop_map(|degree| pair(AnovaMap { degree }, Anova::of_degree(degree))),
+        2 => (0..5u16).prop_map(|degree| pair(AnovaMap::of_degree(degree), Anova::of_degree(degree))),
         3 => polynomial,
         3 => series,
     ])

@@ -135,7 +135,7 @@ pub fn library_map(formula: &Expr) -> Option<AnyMap> {
         ("linear", _) => LinearMap.into(),
         ("cosine", _) => AnyMap::from(LinearMap).normalized().into(),
         ("all_subsets", _) => AllSubsetsMap.into(),
-        ("anova", Some(&[degree])) => AnovaMap { degree: degree as u16 }.into(),
+        ("anova", Some(&[degree])) => AnovaMap::of_degree(degree as u16).into(),
         ("poly", Some(&[degree, gamma, coef0])) => {
             PolynomialMap::new(degree as u16, gamma, coef0).ok()?.into()
         }

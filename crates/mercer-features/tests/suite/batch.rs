@@ -33,6 +33,16 @@ fn an_exact_map_gives_a_row_the_same_bits_in_any_batch() -> Result<()> {
 }
 
 #[test]
+fn fixed_matrices_and_views_are_data_too() -> Result<()> {
+    let (x, ctx) = (data(), Context::default());
+    let all = ToyMap.transform(&x, &ctx)?;
+    assert_eq!(ToyMap.transform(&x.rows(5, 30), &ctx)?, all.rows(5, 30));
+    assert_eq!(ToyMap.transform(&x.row(7), &ctx)?, all.rows(7, 1));
+    assert_eq!(ToyMap.transform(&x.fixed_view::<3, 2>(1, 0).into_owned(), &ctx)?, all.rows(1, 3));
+    Ok(())
+}
+
+#[test]
 fn threads_do_not_change_a_bit() -> Result<()> {
     let map = RandomFourier::new(SpectralDensity::rbf(1.0)?, 2, 131, 5)?.concat(ToyMap);
     let on = |threads| map.transform(&data(), &Context::default().with_threads(threads));
@@ -61,7 +71,7 @@ fn a_sketch_of_wide_sparse_rows_reads_only_their_entries() -> Result<()> {
 fn empty_data_and_empty_maps_give_empty_matrices() -> Result<()> {
     let ctx = Context::default();
     assert_eq!(ToyMap.transform(&DMatrix::<f64>::zeros(0, 2), &ctx)?.shape(), (0, 3));
-    assert_eq!(AnovaMap { degree: 3 }.transform(&data(), &ctx)?.shape(), (ROWS, 0));
+    assert_eq!(AnovaMap::of_degree(3).transform(&data(), &ctx)?.shape(), (ROWS, 0));
     assert_eq!(AllSubsetsMap.transform(&DMatrix::<f64>::zeros(2, 0), &ctx)?.as_slice(), [1.0; 2]);
     Ok(())
 }
@@ -76,12 +86,15 @@ fn errors_name_the_place_and_the_cause() {
     );
     assert_eq!(
         message(ToyMap.transform(&x, &ctx.clone().with_memory(1024))),
-        "a table of 1100 × 3 features needs 25.8 KiB, but the memory budget is 1.0 KiB"
+        "a table of 1100 × 3 features needs 26.0 KiB, but the memory budget is 1.0 KiB"
     );
     assert_eq!(
         message(PolynomialMap::of_degree(1001).transform(&x, &ctx)),
         "degree must be at most 1000, but is 1001"
     );
+    // One row's 8 MiB would fit, but not the work on it.
+    let tight = ctx.clone().with_memory(16 << 20);
+    assert!(message(AllSubsetsMap.transform(&[[1.0; 20]], &tight)).contains("needs 48.0 MiB"));
     x[(700, 1)] = 1e200;
     assert!(message(ToyMap.transform(&x, &ctx)).starts_with("feature 1 of row 700 overflows"));
     assert!(PolynomialMap::new(2, 1.0, -1.0).is_err() && RbfSeriesMap::with_sigma(0.0, 2).is_err());

@@ -13,9 +13,9 @@ fn check(map: impl FeatureMap, inputs: usize, expected: &str) {
 fn names_show_the_weights() -> Result<()> {
     check(ToyMap, 2, "x1^2; x2^2; √2·x1·x2");
     check(PolynomialMap::homogeneous(4), 2, "x1^4; 2·x1^3·x2; √6·x1^2·x2^2; 2·x1·x2^3; x2^4");
-    check(MonomialMap { degree: 2 }, 2, "1; x1; x2; x1^2; x1·x2; x2^2");
+    check(MonomialMap::of_degree(2), 2, "1; x1; x2; x1^2; x1·x2; x2^2");
     check(AllSubsetsMap, 3, "1; x1; x2; x3; x1·x2; x1·x3; x2·x3; x1·x2·x3");
-    check(AnovaMap { degree: 2 }.scaled(0.25)?, 3, "0.5·x1·x2; 0.5·x1·x3; 0.5·x2·x3");
+    check(AnovaMap::of_degree(2).scaled(0.25)?, 3, "0.5·x1·x2; 0.5·x1·x3; 0.5·x2·x3");
     check(LinearMap.tensor(PolynomialMap::of_degree(1)), 1, "x1; x1^2");
     check(
         RbfSeriesMap::with_sigma(1.0, 2)?,

@@ -17,7 +17,7 @@ fn gram(kernel: &impl Kernel, points: &[f64]) -> mercer_core::DMatrix<f64> {
 #[test]
 fn there_are_two_to_the_d_interactions_only_with_the_constant() -> Outcome {
     let up_to = |most, d| -> Result<usize> {
-        (1..=most).map(|degree| AnovaMap { degree }.dimension(d)).sum()
+        (1..=most).map(|degree| AnovaMap::of_degree(degree).dimension(d)).sum()
     };
     assert_eq!([up_to(1, 1), up_to(2, 3), up_to(3, 3)], [Ok(1), Ok(6), Ok(7)]);
     assert_eq!(AllSubsetsMap.dimension(3)?, 8);
@@ -42,10 +42,10 @@ fn an_inner_product_is_a_similarity_only_once_normalised() -> Outcome {
 
 #[test]
 fn unweighted_monomials_do_not_give_the_polynomial_kernel() -> Outcome {
-    let (plain, kernel, x) = (MonomialMap { degree: 2 }, Polynomial::of_degree(2), [1.0, 0.0]);
+    let (plain, kernel, x) = (MonomialMap::of_degree(2), Polynomial::of_degree(2), [1.0, 0.0]);
     assert_eq!((inner_product(&plain, &x, &x)?, kernel.eval(&x, &x)?), (3.0, 4.0));
     // They fall short by x₁z₁ + x₂z₂ + x₁x₂z₁z₂.
-    let missing = LinearMap.concat(AnovaMap { degree: 2 });
+    let missing = LinearMap.concat(AnovaMap::of_degree(2));
     Ok(Laws::default().cases(8).inputs(2).pair(&plain.concat(missing), &kernel)?)
 }
 
@@ -107,7 +107,10 @@ fn rbf_is_no_sum_of_polynomial_kernels_with_constant_weights() -> Outcome {
 fn infinitely_many_features_need_a_finite_norm() -> Outcome {
     // At x = 1 the monomials are 1, 1, 1, …: K(x, x) grows without bound. Weighted, it settles.
     for degree in [30, 300] {
-        assert_eq!(inner_product(&MonomialMap { degree }, &[1.0], &[1.0])?, f64::from(degree + 1));
+        assert_eq!(
+            inner_product(&MonomialMap::of_degree(degree), &[1.0], &[1.0])?,
+            f64::from(degree + 1)
+        );
         assert_close(
             inner_product(&RbfSeriesMap::with_sigma(1.0, degree)?, &[1.0], &[1.0])?,
             1.0,

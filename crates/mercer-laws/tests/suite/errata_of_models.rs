@@ -65,7 +65,7 @@ fn maps_with_the_same_span_give_different_regularised_fits() -> Outcome {
     };
     let x = [1.0, 0.0];
     let fits =
-        [fit(MonomialMap { degree: 2 }.eval(&x)?), fit(PolynomialMap::of_degree(2).eval(&x)?)];
+        [fit(MonomialMap::of_degree(2).eval(&x)?), fit(PolynomialMap::of_degree(2).eval(&x)?)];
     assert_is(fits, [3.0 / 4.0, 4.0 / 5.0]);
     Ok(())
 }

@@ -59,11 +59,12 @@ fn products_of_distinct_coordinates_give_the_subset_kernels() -> Outcome {
     for inputs in [0, 1, 2, 6] {
         let laws = laws().inputs(inputs);
         laws.pair(&AllSubsetsMap, &AllSubsets)?;
-        (0..=7)
-            .try_for_each(|degree| laws.pair(&AnovaMap { degree }, &Anova::of_degree(degree)))?;
+        (0..=7).try_for_each(|degree| {
+            laws.pair(&AnovaMap::of_degree(degree), &Anova::of_degree(degree))
+        })?;
     }
     // Only 60 features, though there are 10¹⁷ sets of 30 on the way to them.
-    Ok(laws().cases(1).inputs(60).pair(&AnovaMap { degree: 59 }, &Anova::of_degree(59))?)
+    Ok(laws().cases(1).inputs(60).pair(&AnovaMap::of_degree(59), &Anova::of_degree(59))?)
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn the_polynomial_maps_are_proved() -> Outcome {
 #[test]
 fn the_subset_maps_are_proved() -> Outcome {
     for (d, degree) in grid(6, 7) {
-        prove(&AnovaMap { degree }, &Anova::of_degree(degree), d)?;
+        prove(&AnovaMap::of_degree(degree), &Anova::of_degree(degree), d)?;
     }
     (1..=6).try_for_each(|d| prove(&AllSubsetsMap, &AllSubsets, d))
 }

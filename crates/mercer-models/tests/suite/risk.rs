@@ -171,7 +171,7 @@ fn a_hard_margin_gives_up_its_w_and_b_through_any_map_of_its_kernel() -> Result<
     let objective = function.weights().norm_squared() / 2.0;
     assert_near(&[margins.min(), objective / svm.report().objective], &[1.0; 2], 1e-6);
 
-    assert_refused(svm.expansion().explicit(MonomialMap { degree: 2 }), "not the model's kernel");
+    assert_refused(svm.expansion().explicit(MonomialMap::of_degree(2)), "not the model's kernel");
     assert_refused(Svc::new(Linear).c(f64::INFINITY).fit(&x, &labels), "separa");
     Ok(())
 }

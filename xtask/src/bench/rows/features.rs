@@ -53,7 +53,7 @@ fn fourier(name: &str, source: Source, gamma: f64, dimension: usize) -> Row {
 
 fn monomials(name: &str, source: Source, degree: u16) -> Row {
     Row::new(name, source, move |run, Dataset { train, .. }| {
-        let (map, context) = (MonomialMap { degree }, run.context.clone());
+        let (map, context) = (MonomialMap::of_degree(degree), run.context.clone());
         let features = run.time("transform", || map.transform(&train.x, &context))?;
         run.score(Score::Value(features.sum()));
         Ok(())
