@@ -3,7 +3,8 @@
 
 use mercer::features::{FeatureMap, RandomFourier};
 use mercer::io::file;
-use mercer::models::{LinearFunction, RidgeAccumulator};
+use mercer::kernels::Linear;
+use mercer::models::{KernelRidge, LinearFunction, RidgeAccumulator, input};
 use mercer::{Context, DMatrix, Error, Result, Samples};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -11,6 +12,7 @@ use pyo3::types::{PyBytes, PyDict};
 
 use crate::arrays::{Column, Matrix, Table, optional, to_matrix, to_table};
 use crate::features::{Map, MapKind, saved};
+use crate::fit::Penalty;
 use crate::model::{Bytes, Fitted, Kind, Model, Pickle, report_fields};
 use crate::run::{Resources, exception, file_exception};
 
@@ -134,6 +136,35 @@ impl LinearModel {
         Ok((py.get_type::<Self>(), (name, PyBytes::new(py, &bytes))))
     }
 
+    /// Ridge regression by the kernel trick, which is faster when rows are fewer than features.
+    /// Also gives the report.
+    #[staticmethod]
+    fn through_rows<'py>(
+        py: Python<'py>,
+        map: &Map,
+        x: Matrix<'_>,
+        targets: PyReadonlyArray2<'_, f64>,
+        weights: Option<PyReadonlyArray1<'_, f64>>,
+        penalty: Penalty,
+        resources: Resources,
+    ) -> PyResult<(Self, Bound<'py, PyDict>)> {
+        let MapKind::Fourier(map) = &map.0 else { return Err(exception(mismatch())) };
+        let (x, y, weights) = (x.borrowed()?, to_matrix(&targets), optional(&weights)?);
+        let Penalty(lambda, intercept, tolerance) = penalty;
+        let (function, report) = resources.run_fit(py, x, |x, context| {
+            let (features, weights) =
+                (map.transform(x, context)?, input::weights(weights, x.nrows())?);
+            let ridge = KernelRidge::new(Linear).lambda(lambda).intercept(intercept);
+            let ridge = ridge.tolerance(tolerance).context(context.clone());
+            let model = ridge.fit_weighted(&features, &y, &weights)?;
+            let (found, mut by_row) = (model.expansion(), DMatrix::zeros(y.nrows(), y.ncols()));
+            found.training_terms().for_each(|term| by_row[(term.row, term.output)] = term.weight);
+            let (w, b) = (features.tr_mul(&by_row), found.intercepts().to_vec());
+            Ok((LinearFunction::new(map.clone(), x.ncols(), w, b)?, model.report().clone()))
+        })?;
+        Ok((Self(function), report_fields(py, &report)?))
+    }
+
     fn outputs<'py>(
         &self,
         py: Python<'py>,
@@ -141,7 +172,8 @@ impl LinearModel {
         resources: Resources,
     ) -> PyResult<Table<'py>> {
         let x = x.borrowed()?;
-        let work = self.0.weights().len().saturating_mul(x.stored + 32 * x.nrows);
+        let (features, outputs) = self.0.weights().shape();
+        let work = features.saturating_mul(x.stored + (16 + outputs) * x.nrows);
         let outputs = resources.run_sized(py, work, |context| {
             self.0.clone().with_context(context.clone()).scores(&x.samples()?)
         });

@@ -117,7 +117,11 @@ impl Map {
     ) -> PyResult<()> {
         let (x, out) = (x.borrowed()?, out.as_slice_mut()?);
         let (dimension, width) = (out.len() / x.nrows.max(1), x.stored / x.nrows.max(1));
-        resources.run_sized(py, out.len().saturating_mul(dimension + width), |context| {
+        let work_per_feature = match &self.0 {
+            MapKind::Exact(..) | MapKind::Fourier(_) => width + 16,
+            MapKind::Landmarks(_) | MapKind::Precomputed(_) => width + dimension,
+        };
+        resources.run_sized(py, out.len().saturating_mul(work_per_feature), |context| {
             let x = x.samples()?;
             match &self.0 {
                 MapKind::Exact(_, map) => map.transform_into(&x, out, context),

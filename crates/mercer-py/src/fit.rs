@@ -28,7 +28,7 @@ pub struct Stop(f64, Option<u64>);
 
 /// λ, whether there is an intercept, and the tolerance.
 #[derive(FromPyObject)]
-pub struct Penalty(f64, bool, f64);
+pub struct Penalty(pub f64, pub bool, pub f64);
 
 /// Positions, or how many to choose by pivoting, and with which seed.
 #[derive(FromPyObject)]

@@ -1,13 +1,12 @@
-//! Kernels as Python names them, their widths and their matrices.
+//! Kernels as Python names them, and their matrices.
 
 use mercer::formula::{Formula, Template};
 use mercer::kernels::{AnyKernel, Properties};
-use mercer::models::Summary;
-use mercer::{DMatrix, Result, gram, models, require};
-use numpy::{PyReadonlyArray1, PyReadwriteArray2};
+use mercer::{Result, gram, require};
+use numpy::PyReadwriteArray2;
 use pyo3::prelude::*;
 
-use crate::arrays::{Matrix, Table, optional, to_table};
+use crate::arrays::Matrix;
 use crate::run::{Resources, exception};
 
 /// A formula, the γ of each width that it leaves open, and whether it refuses negative data.
@@ -42,33 +41,6 @@ impl Kernel {
 pub fn has_open_width(formula: &str) -> PyResult<bool> {
     let template = Template::parse(formula).map_err(|error| exception(error.into()))?;
     Ok(!template.open_widths().is_empty())
-}
-
-/// `gamma="scale"`.
-#[pyfunction]
-pub fn pooled_gamma(
-    py: Python<'_>,
-    x: Matrix<'_>,
-    weights: Option<PyReadonlyArray1<'_, f64>>,
-    resources: Resources,
-) -> PyResult<f64> {
-    let (x, weights) = (x.borrowed()?, optional(&weights)?);
-    resources.run_sized(py, x.stored, |_| models::pooled_gamma(&x.samples()?, weights))
-}
-
-/// Two rows with the mean and the variance of each column of `x`. Given half its weight each, they
-/// can stand for it in [`pooled_gamma`].
-#[pyfunction]
-pub fn stand_ins<'py>(
-    py: Python<'py>,
-    x: Matrix<'_>,
-    weights: Option<PyReadonlyArray1<'_, f64>>,
-    resources: Resources,
-) -> PyResult<Table<'py>> {
-    let (x, weights) = (x.borrowed()?, optional(&weights)?);
-    let columns = resources.run(py, |_| Summary::of_columns(&x.samples()?, weights))?;
-    let entry = |row: usize, k: usize| columns[k].mean + [-1.0, 1.0][row] * columns[k].deviation;
-    to_table(py, DMatrix::from_fn(2, columns.len(), entry))
 }
 
 /// Overwrites `out` with k(xᵢ, zⱼ).

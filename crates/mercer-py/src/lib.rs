@@ -11,6 +11,7 @@ mod fit;
 mod kernel;
 mod model;
 mod run;
+mod statistics;
 
 #[pyo3::pymodule]
 mod _native {
@@ -26,10 +27,14 @@ mod _native {
         fit_svr,
     };
     #[pymodule_export]
-    use crate::kernel::{fill_kernel_matrix, has_open_width, pooled_gamma, stand_ins};
+    use crate::kernel::{fill_kernel_matrix, has_open_width};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::statistics::{is_non_negative, pooled_gamma, require_finite, stand_ins};
 
+    #[pymodule_export]
+    const DEFAULT_MEMORY: usize = mercer::Context::DEFAULT_MEMORY;
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

@@ -24,14 +24,13 @@ const FEW_ROWS: usize = 256;
 /// What a main thread has, which is what the limits on nested formulas allow for.
 const STACK: usize = 8 << 20;
 
-/// The threads (0 for all) and the bytes that a job may use (0 for the default).
+/// The threads (0 for all) and the bytes that a job may use.
 #[derive(Clone, Copy, FromPyObject)]
 pub struct Resources(usize, usize);
 
 impl Resources {
     pub fn context(self) -> Context {
         let Self(threads, memory) = self;
-        let memory = if memory == 0 { Context::DEFAULT_MEMORY } else { memory };
         Context::default().with_threads(threads).with_memory(memory)
     }
 
@@ -124,6 +123,10 @@ pub fn exception(error: Error) -> PyErr {
             message.replace("--landmarks", "landmarks")
         )),
         Error::NotConverged(_) | Error::Cancelled => PyRuntimeError::new_err(message),
+        // Python, like scikit-learn, calls the penalty `alpha`.
+        Error::Numerical(_) | Error::Parameter { name: "lambda", .. } => {
+            PyValueError::new_err(message.replace("lambda", "alpha"))
+        }
         _ => PyValueError::new_err(message),
     }
 }

@@ -11,7 +11,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import all_estimators
-from sklearn.utils.estimator_checks import check_param_validation, estimator_checks_generator
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    check_param_validation,
+    estimator_checks_generator,
+)
 
 import mercer
 
@@ -41,6 +45,13 @@ def test_check_estimator(estimator, check):
 @pytest.mark.parametrize("cls", CLASSES)
 def test_every_parameter_is_validated(cls):
     check_param_validation(cls.__name__, cls())
+    # A fit checks only what is not a default.
+    BaseEstimator._validate_params(cls())
+
+
+@pytest.mark.parametrize("cls", CLASSES)
+def test_the_names_of_columns_are_kept_and_compared(cls):
+    check_dataframe_column_names_consistency(cls.__name__, cls())
 
 
 @pytest.mark.parametrize("cls", TWINS)

@@ -123,6 +123,14 @@ def test_a_bad_value_is_found_by_partition_row_and_column(client, rows, targets)
         mercer.dask.LandmarkRidge().fit(da.from_array(rows), targets[1:])
 
 
+def test_a_formula_is_judged_on_points_like_those_of_every_partition(client, rows, targets):
+    x, model = abs(rows), mercer.dask.LandmarkRidge(kernel="min(x[1], z[1])", landmarks=[0, 1])
+    model.fit(da.from_array(x, chunks=(1000, -1)), targets)
+    x[-1, 0] = -1
+    with pytest.raises(ValueError, match="is not a kernel"):
+        model.fit(da.from_array(x, chunks=(1000, -1)), targets)
+
+
 def test_a_search_spreads_through_joblib(client, rows, labels):
     def search():
         grid = GridSearchCV(mercer.SVC(), {"C": [0.1, 10]}, cv=2, n_jobs=-1)

@@ -11,8 +11,10 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils.validation import validate_data
 
 import mercer
+from mercer._arrays import NUMERIC, quick_rows
 from test_conventions import CLASSES
 
 TAKE_ANY_KERNEL = [
@@ -38,7 +40,13 @@ def untidy(x):
 
 
 def unaligned(x):
-    return np.frombuffer(b"\0" + x.tobytes(), offset=1).reshape(x.shape)
+    return np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
+
+
+def unaligned_csr(x):
+    matrix = sp.csr_array(x)
+    matrix.data, matrix.indices = unaligned(matrix.data), unaligned(matrix.indices)
+    return matrix
 
 
 FORMS = {
@@ -53,6 +61,11 @@ FORMS = {
     "lists": np.ndarray.tolist,
     "frame": lambda x: pd.DataFrame(x, columns=list("abcde")),
     "nullable frame": lambda x: pd.DataFrame(x).convert_dtypes(),
+    "mixed frame": lambda x: pd.DataFrame(x).astype({0: np.int8, 1: np.float32}),
+    "sparse frame": lambda x: pd.DataFrame(x).astype(pd.SparseDtype(float, 0)),
+    "nothing masked": np.ma.masked_invalid,
+    "unaligned csr": unaligned_csr,
+    "big-endian indices": with_indices(">i4"),
     "csr32": with_indices(np.int32),
     "csr64": with_indices(np.int64),
     "csr f32": lambda x: sp.csr_matrix(x, dtype=np.float32),
@@ -111,6 +124,50 @@ def test_a_formula_a_callable_and_a_matrix_agree_and_pickle(cls, rows, targets, 
         model = made(cls, kernel=kernel).fit(train, y)
         assert_allclose(answers(model, test), wanted, atol=1e-4)
         assert_array_equal(answers(pickle.loads(pickle.dumps(model)), test), answers(model, test))
+
+
+@pytest.mark.parametrize("cls", TAKE_ANY_KERNEL)
+def test_a_formula_that_is_no_kernel_is_refused(cls, rows, targets):
+    with pytest.raises(ValueError, match="is not a kernel"):
+        made(cls, kernel="exp(-dist(x, z)^3)").fit(rows, targets > 0)
+
+
+@pytest.mark.parametrize("cls", TAKE_ANY_KERNEL)
+def test_a_lopsided_kernel_matrix_is_refused_but_a_rounded_one_is_not(cls, rows, targets, rng):
+    values = cauchy(rows, rows)
+    with pytest.raises(ValueError, match="must be symmetric"):
+        made(cls, kernel="precomputed").fit(np.tril(values), targets > 0)
+    rounded = values * rng.uniform(1 - 1e-7, 1 + 1e-7, values.shape)
+    made(cls, kernel="precomputed").fit(rounded, targets > 0)
+
+
+def test_a_masked_value_is_refused_with_its_place(rows, targets):
+    x, y = np.ma.array(rows), np.ma.array(targets)
+    model = mercer.SVR().fit(x, y)
+    x[7, 2] = y[9] = np.ma.masked
+    for call in [model.predict, mercer.RBFSampler().fit, mercer.pairwise_kernels]:
+        with pytest.raises(ValueError, match=r"X\[7, 2\] is masked"):
+            call(x)
+    with pytest.raises(ValueError, match=r"y\[9\] is masked"):
+        model.fit(rows, y)
+    with pytest.raises(ValueError, match=r"sample_weight\[9\] is masked"):
+        model.fit(rows, targets, abs(y))
+
+
+@pytest.mark.parametrize("names", [list("abc"), range(3)])
+@pytest.mark.parametrize("dtypes", ["ddd", "fff", "fb?", "fqd", "qqq", "eee", "???"])
+def test_the_quick_reading_of_a_frame_is_scikit_learns(dtypes, names, rows):
+    frame = pd.DataFrame(rows[:, :3], columns=names).astype(dict(zip(names, dtypes, strict=True)))
+    quick, plain = quick_rows(frame), mercer.SVC()
+    assert_array_equal(quick.rows, validate_data(plain, frame, **NUMERIC), strict=True)
+    assert quick.names == list(getattr(plain, "feature_names_in_", []))
+
+
+def test_a_wide_sparse_index_does_not_wrap_around(rows, targets):
+    x = with_indices(np.int64)(rows)
+    x.indices[-1] += 1 << 32
+    with pytest.raises(ValueError, match="row 119.*only 5 columns"):
+        mercer.SVR().fit(x, targets)
 
 
 def test_gamma_fills_the_widths_that_a_formula_leaves_out(rows):
@@ -181,6 +238,8 @@ def test_errors_name_the_place_and_the_cause(rows, labels, targets):
         mercer.SVR(kernel="linear").fit(rows * 1e160, targets)
     with pytest.raises(ValueError, match=r"shape \(120, 120\), not \(120, 5\)"):
         mercer.SVR(kernel=lambda x, z: x).fit(rows, targets)
+    with pytest.raises(ValueError, match="raise alpha"):
+        mercer.KernelRidge(kernel="precomputed").fit(-2 * np.eye(len(rows)), targets)
     with pytest.raises(ZeroDivisionError):
         mercer.SVR(kernel=lambda x, z: 1 / 0).fit(rows, targets)
     with mercer.config_context(memory=1000), pytest.raises(MemoryError, match="set_config"):
@@ -192,6 +251,8 @@ def test_what_a_fit_has_to_say_is_a_warning(rows, targets):
         assert mercer.SVR(max_iter=3).fit(rows, targets).fit_status_ == 1
     with pytest.warns(UserWarning, match="no support vectors"):
         mercer.SVR(epsilon=100).fit(rows, targets)
+    with pytest.warns(UserWarning, match="number of unique classes"):
+        mercer.SVC().fit(rows, np.arange(len(rows)))
 
 
 def test_the_tolerance_of_a_regression_suits_small_and_large_targets(rows, targets, queries):

@@ -81,3 +81,13 @@ def test_threads_come_from_n_jobs_the_config_or_the_workers_limit(monkeypatch):
     assert mercer.get_config()["threads"] == 0
     with pytest.raises(ValueError, match="threads must be a whole number from 0"):
         mercer.set_config(threads=-1)
+
+
+def test_contexts_that_overlap_as_in_threads_leave_nothing_behind():
+    first, second = mercer.config_context(threads=3), mercer.config_context(memory=1000)
+    before = mercer.get_config()
+    first.__enter__()
+    with second:
+        first.__exit__(None, None, None)
+        assert mercer.get_config() == before | {"memory": 1000}
+    assert mercer.get_config() == before

@@ -156,11 +156,17 @@ def test_landmark_ridge_is_nystroem_then_ridge(rows, targets, queries):
     assert_allclose(values @ ours.dual_coef_[0] + ours.intercept_, predicted)
 
 
-def test_random_feature_ridge_is_the_sampler_then_ridge(rows, targets, queries):
-    params = {"gamma": 0.2, "n_components": 50, "random_state": 1}
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("count", [50, 500])
+def test_random_feature_ridge_is_the_sampler_then_ridge(
+    count, intercept, rows, targets, queries, rng
+):
+    params = {"gamma": 0.2, "n_components": count, "random_state": 1}
+    weights = rng.integers(3, size=len(rows))
     features = mercer.RBFSampler(**params).fit(rows)
-    theirs = Ridge(0.5).fit(features.transform(rows), targets)
-    ours = mercer.RandomFeatureRidge(alpha=0.5, **params).fit(rows, targets)
+    theirs = Ridge(0.5, fit_intercept=intercept).fit(features.transform(rows), targets, weights)
+    ours = mercer.RandomFeatureRidge(alpha=0.5, fit_intercept=intercept, **params)
+    ours.fit(rows, targets, weights)
     assert_allclose(ours.coef_[0], theirs.coef_, atol=1e-9)
     assert_allclose(ours.predict(queries), theirs.predict(features.transform(queries)), atol=1e-9)
 

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import NamedTuple
 
-_DEFAULT_MEMORY = 4 << 30
+from mercer._native import DEFAULT_MEMORY
 
-_config = {"threads": 0, "memory": _DEFAULT_MEMORY}
+# The settings of the process, then those of each open `config_context`. Those of different
+# threads may close in any order.
+_layers: dict[object, dict[str, int]] = {None: {"threads": 0, "memory": DEFAULT_MEMORY}}
 
 
 class Resources(NamedTuple):
@@ -20,7 +22,7 @@ class Resources(NamedTuple):
 
 def get_config() -> dict[str, int]:
     """The values of `set_config` that are in force."""
-    return dict(_config)
+    return {name: value for layer in list(_layers.values()) for name, value in layer.items()}
 
 
 def set_config(*, threads: int | None = None, memory: int | None = None) -> None:
@@ -34,6 +36,33 @@ def set_config(*, threads: int | None = None, memory: int | None = None) -> None
     memory : int, optional
         The bytes that a fit may use beyond its data; 4 GiB by default.
     """
+    changes = _checked(threads, memory)
+    for layer in list(_layers.values()):
+        layer.update(changes)
+
+
+@contextmanager
+def config_context(*, threads: int | None = None, memory: int | None = None) -> Iterator[None]:
+    """`set_config` for the length of a `with` block."""
+    key = object()
+    _layers[key] = _checked(threads, memory)
+    try:
+        yield
+    finally:
+        del _layers[key]
+
+
+def resources(n_jobs: int | None = None) -> Resources:
+    """The configured resources, with `n_jobs` threads if that is positive."""
+    config = get_config()
+    threads = int(n_jobs) if n_jobs is not None and n_jobs > 0 else config["threads"]
+    inherited = os.environ.get("OMP_NUM_THREADS", "")
+    if not threads and inherited.isdecimal():
+        threads = min(int(inherited), os.cpu_count() or 1)
+    return Resources(threads, config["memory"])
+
+
+def _checked(threads: int | None, memory: int | None) -> dict[str, int]:
     changes: dict[str, int] = {}
     for name, value, least in [("threads", threads, 0), ("memory", memory, 1)]:
         if value is None:
@@ -41,24 +70,4 @@ def set_config(*, threads: int | None = None, memory: int | None = None) -> None
         if not isinstance(value, Integral) or not least <= int(value) < 1 << 63:
             raise ValueError(f"{name} must be a whole number from {least}, but is {value!r}")
         changes[name] = int(value)
-    _config.update(changes)
-
-
-@contextmanager
-def config_context(*, threads: int | None = None, memory: int | None = None) -> Iterator[None]:
-    """`set_config` for the length of a `with` block."""
-    before = get_config()
-    set_config(threads=threads, memory=memory)
-    try:
-        yield
-    finally:
-        _config.update(before)
-
-
-def resources(n_jobs: int | None = None) -> Resources:
-    """The configured resources, with `n_jobs` threads if that is positive."""
-    threads = int(n_jobs) if n_jobs is not None and n_jobs > 0 else _config["threads"]
-    inherited = os.environ.get("OMP_NUM_THREADS", "")
-    if not threads and inherited.isdecimal():
-        threads = min(int(inherited), os.cpu_count() or 1)
-    return Resources(threads, _config["memory"])
+    return changes

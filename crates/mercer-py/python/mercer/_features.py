@@ -1,35 +1,34 @@
 """Explicit feature maps: on landmarks, random, and exact."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import field
 from functools import cached_property
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, assert_all_finite, check_random_state
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import _check_feature_names_in
 
 from mercer import _native
-from mercer._arrays import Data, Matrix, borrow
-from mercer._base import (
-    COUNT,
-    FINITE,
-    GAMMA,
-    NON_NEGATIVE,
-    POSITIVE,
-    Constraints,
-    Estimator,
+from mercer._arrays import Data, borrow
+from mercer._base import Estimator
+from mercer._kernel_models import PairwiseEstimator
+from mercer._kernels import PRECOMPUTED, resolve
+from mercer._parameters import (
+    Count,
+    Finite,
+    Gamma,
+    Jobs,
+    KernelChoice,
+    NonNegative,
+    Positive,
     Seed,
+    Whole,
     draw_seed,
     estimator,
 )
-from mercer._kernels import PRECOMPUTED, Kernel, resolve
-from mercer._pairwise import PairwiseEstimator
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
@@ -49,16 +48,13 @@ class _Map(Transformer):
         """The features of each row of `X`."""
         X = self._query_rows(X)
         out = np.empty((X.shape[0], self._n_features_out), order="F")
-        self._model.transform(self._inputs(X), out, self._resources())
+        self._model.transform(borrow(self._inputs(X)), out, self._resources())
         return out.astype(X.dtype, copy=False)
-
-    def _inputs(self, X: Data) -> Matrix:
-        return borrow(X)
 
     def _training_rows(self, X: Data) -> Data:
         # These fits read few of the values or none, so the native half would not notice.
         X = super()._training_rows(X)
-        assert_all_finite(X, input_name="X")
+        _native.require_finite(borrow(X), self._resources())
         self._dtype = X.dtype
         return X
 
@@ -75,26 +71,22 @@ class Nystroem(_Map, PairwiseEstimator):
     `kernel` may also be a formula. It must be positive semidefinite on the landmarks.
     """
 
-    kernel: str | Callable[..., Any] = field(default="rbf", kw_only=False)
-    degree: Any = None
-    coef0: Any = None
-    n_components: int = 100
+    kernel: KernelChoice = field(default="rbf", kw_only=False)
+    degree: NonNegative | None = None  # type: ignore[assignment]
+    coef0: Finite | None = None  # type: ignore[assignment]
+    n_components: Count = 100
     random_state: Seed = None
-    n_jobs: int | None = None
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **PairwiseEstimator._parameter_constraints,
-        "degree": [NON_NEGATIVE, None],
-        "coef0": [FINITE, None],
-        "n_components": [COUNT],
-        "random_state": ["random_state"],
-        "n_jobs": [Integral, None],
-    }
+    n_jobs: Jobs = None
 
     def fit(self, X: Data, y: Data = None) -> Self:
         """Draws the landmarks from the rows of `X`."""
         with self._fitting():
             X = self._training_rows(X)
+            self._is_precomputed = self.kernel == PRECOMPUTED
+            if (self._is_precomputed or callable(self.kernel)) and (given := self._given_numbers()):
+                raise ValueError(f"a callable or precomputed kernel takes no {' or '.join(given)}")
+            if self._is_precomputed and X.shape[0] != X.shape[1]:
+                raise ValueError(f"a precomputed kernel matrix must be square, but is {X.shape}")
             if self.n_components > X.shape[0]:
                 message = f"n_components > n_samples, so all {X.shape[0]} rows are the landmarks"
                 warnings.warn(message, UserWarning, stacklevel=2)
@@ -102,8 +94,8 @@ class Nystroem(_Map, PairwiseEstimator):
             self.component_indices_ = drawn[: self.n_components].copy()
             self.components_ = X[self.component_indices_]
             self._n_features_out = len(self.component_indices_)
-            kernel, landmarks = self._landmark_kernel(X), self._inputs(self.components_)
-            self._model = _native.Map.nystroem(kernel, landmarks, True, self._resources())
+            kernel, landmarks, _, resources = self._training(X, None, self.components_)
+            self._model = _native.Map.nystroem(kernel, landmarks, True, resources)
         return self
 
     @cached_property
@@ -111,24 +103,16 @@ class Nystroem(_Map, PairwiseEstimator):
         """The inverse square root of the landmarks' kernel matrix."""
         return self._multipliers().astype(self._dtype, copy=False)
 
-    def _landmark_kernel(self, X: Data) -> Kernel | None:
-        own = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
-        given = {name: value for name, value in own.items() if value is not None}
-        self._function = self.kernel if callable(self.kernel) else None
-        self._function_rows = self.components_
-        self._is_precomputed = self.kernel == PRECOMPUTED
-        if isinstance(self.kernel, str) and not self._is_precomputed:
-            given = (self.kernel_params or {}) | given
-            shape = {name: given[name] for name in ("degree", "coef0") if name in given}
-            return resolve(self.kernel, self._width(given.get("gamma"), X, None), **shape)
-        if given:
-            raise ValueError(f"a callable or precomputed kernel takes no {' or '.join(given)}")
-        if self._is_precomputed and X.shape[0] != X.shape[1]:
-            raise ValueError(f"a precomputed kernel matrix must be square, but is {X.shape}")
-        return None
+    def _given_numbers(self) -> dict[str, Any]:
+        numbers = {"gamma": self.gamma, "degree": self.degree, "coef0": self.coef0}
+        return {name: value for name, value in numbers.items() if value is not None}
 
-    def _inputs(self, X: Data) -> Matrix:
-        return self._matrix(X[:, self.component_indices_] if self._is_precomputed else X)
+    def _kernel_numbers(self) -> tuple[Gamma, float, float]:
+        given = (self.kernel_params or {}) | self._given_numbers()
+        return given.get("gamma"), given.get("degree", 3), given.get("coef0", 1)
+
+    def _inputs(self, X: Data) -> Data:
+        return X[:, self.component_indices_] if self._is_precomputed else super()._inputs(X)
 
 
 @estimator
@@ -140,15 +124,9 @@ class RBFSampler(_Map):
     the same `random_state` gives other features than scikit-learn's.
     """
 
-    gamma: float | str | None = 1.0
-    n_components: int = 100
+    gamma: Gamma = 1.0
+    n_components: Count = 100
     random_state: Seed = None
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        "gamma": GAMMA,
-        "n_components": [COUNT],
-        "random_state": ["random_state"],
-    }
 
     def fit(self, X: Data, y: Data = None) -> Self:
         """Draws the frequencies, for as many features as `X` has."""
@@ -186,17 +164,10 @@ class ExactFeatures(_Map):
         For "poly", which is (gamma x·z + coef0)^degree.
     """
 
-    kernel: str = field(default="poly", kw_only=False)
-    degree: int = 2
-    gamma: float = 1.0
-    coef0: float = 1.0
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        "kernel": [str],
-        "degree": [Interval(Integral, 0, None, closed="left")],
-        "gamma": [POSITIVE],
-        "coef0": [NON_NEGATIVE],
-    }
+    kernel: Annotated[str, str] = field(default="poly", kw_only=False)
+    degree: Whole = 2
+    gamma: Positive = 1.0
+    coef0: NonNegative = 1.0
 
     def fit(self, X: Data, y: Data = None) -> Self:
         """Counts the features, for as many columns as `X` has."""

@@ -1,13 +1,14 @@
 """Gaussian process regression."""
 
-from typing import ClassVar, Literal, Self, overload
+from typing import Literal, Self, overload
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
 from mercer import _native
 from mercer._arrays import Data, Floats, as_vector
-from mercer._base import NON_NEGATIVE, POSITIVE, Constraints, KernelModel, estimator
+from mercer._kernel_models import KernelModel
+from mercer._parameters import Flag, NonNegative, Positive, estimator
 
 
 @estimator
@@ -35,20 +36,11 @@ class GaussianProcess(RegressorMixin, KernelModel):
     report_ : Report
     """
 
-    amplitude: float | None = None
-    noise: float | None = None
-    learn_kernel: bool = True
-    normalize_y: bool = True
-    tol: float = 1e-6
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **KernelModel._parameter_constraints,
-        "amplitude": [POSITIVE, None],
-        "noise": [NON_NEGATIVE, None],
-        "learn_kernel": ["boolean"],
-        "normalize_y": ["boolean"],
-        "tol": [POSITIVE],
-    }
+    amplitude: Positive | None = None
+    noise: NonNegative | None = None
+    learn_kernel: Flag = True
+    normalize_y: Flag = True
+    tol: Positive = 1e-6
 
     def fit(self, X: Data, y: Data) -> Self:
         """Fits to a number for each row."""

@@ -8,14 +8,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import pairwise_kernels as _by_pairs
-from sklearn.utils import check_array
 
 from mercer import _native
-from mercer._arrays import NUMERIC, Data, borrow, is_plain
+from mercer._arrays import Data, borrow, checked_rows, dense
 from mercer._config import resources
 
 PRECOMPUTED = "precomputed"
+
+# The share of its largest value by which a matrix may differ from its transpose: float32 arithmetic
+# can leave this much.
+_ASYMMETRY = 1e-3
+_COMPARED_ROWS = 32
 
 _CHI2 = "sum(k = 1..dim(x), div_or_zero((x[k] - z[k])^2, x[k] + z[k]))"
 
@@ -41,6 +44,12 @@ class Kernel(NamedTuple):
     non_negative: bool = False
 
 
+def is_formula(kernel: str) -> bool:
+    """Whether it is typed out. scikit-learn's names are taken on trust, as they are there."""
+    return kernel not in _PARAMETERS
+
+
+@lru_cache(maxsize=256)
 def parameters_of(kernel: str) -> tuple[str, ...]:
     """Which of `gamma`, `degree` and `coef0` a name or a formula reads."""
     if kernel in _PARAMETERS:
@@ -74,16 +83,29 @@ def resolve(kernel: str, gamma: float, degree: float = 3, coef0: float = 1) -> K
     return Kernel(kernel, gamma)
 
 
-def refuse_indefinite(kernel: str, gamma: float, X: Data) -> None:
-    """Fails, with the witness, if a formula is shown to be no kernel on points like the rows of
-    `X`. scikit-learn's names pass, as they do there."""
-    if kernel in _PARAMETERS:
-        return
-    witness = _witness(Kernel(kernel, gamma), X.shape[1], bool(X.min() >= 0))
-    if witness:
+def refuse_indefinite(kernel: Kernel, dimension: int, non_negative: bool) -> None:
+    """Fails, with the witness, if a formula is shown to be no kernel on such points."""
+    if witness := _witness(kernel, dimension, non_negative):
         raise ValueError(
-            f"{kernel} is not a kernel. To fit it anyway, pass its values from pairwise_kernels "
-            f"with kernel='precomputed'.\n{witness}"
+            f"{kernel.formula} is not a kernel. To fit it anyway, pass its values from "
+            f"pairwise_kernels with kernel='precomputed'.\n{witness}"
+        )
+
+
+def require_symmetric(values: Data) -> None:
+    """Fails if a square matrix is lopsided beyond rounding, since a solver may read either half.
+    Reading every column could outlast the fit, so it compares a spread of rows with theirs."""
+    if values.shape[0] != values.shape[1]:
+        raise ValueError(f"a precomputed kernel matrix must be square, but is {values.shape}")
+    step = -(-values.shape[0] // _COMPARED_ROWS)
+    rows, columns = (dense(part) for part in (values[::step], values[:, ::step].T))
+    with np.errstate(all="ignore"):
+        gaps = abs(rows - columns)
+    if gaps.max() > _ASYMMETRY * abs(rows).max():
+        i, j = np.unravel_index(gaps.argmax(), gaps.shape)
+        raise ValueError(
+            f"the kernel matrix must be symmetric, but has {rows[i, j]} at [{i * step}, {j}] and "
+            f"{columns[i, j]} at [{j}, {i * step}]; (K + K.T) / 2 would be"
         )
 
 
@@ -123,7 +145,10 @@ def pairwise_kernels(
         It is float32 if both are, but is always computed in float64.
     """
     if not isinstance(metric, str) or metric == PRECOMPUTED:
-        values: NDArray[Any] = _by_pairs(X, Y, metric, n_jobs=n_jobs, **kwds)
+        # Not at the top, where every import of mercer would pay for it.
+        from sklearn.metrics import pairwise_kernels as by_pairs
+
+        values: NDArray[Any] = by_pairs(X, Y, metric, n_jobs=n_jobs, **kwds)
         return values
     known = parameters_of(metric)
     if not filter_params and (unknown := sorted(set(kwds) - set(known))):
@@ -133,8 +158,8 @@ def pairwise_kernels(
         if not (isinstance(value, Real) and math.isfinite(value)):
             raise ValueError(f"{name} must be a finite number, but is {value!r}")
 
-    X = X if is_plain(X) else check_array(X, input_name="X", **NUMERIC)
-    Y = X if Y is None else Y if is_plain(Y) else check_array(Y, input_name="Y", **NUMERIC)
+    X = checked_rows(X, "X")
+    Y = X if Y is None else checked_rows(Y, "Y")
     if X.shape[1] != Y.shape[1]:
         raise ValueError(f"X has {X.shape[1]} features, but Y has {Y.shape[1]}")
     kernel = resolve(metric, **({"gamma": default_gamma(metric, X.shape[1])} | given))

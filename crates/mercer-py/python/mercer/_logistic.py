@@ -6,7 +6,8 @@ import numpy as np
 
 from mercer import _native
 from mercer._arrays import Data, Floats, row_weights
-from mercer._base import Classifier, estimator
+from mercer._kernel_models import Classifier
+from mercer._parameters import estimator
 from mercer._penalised import OnLandmarks, Penalised
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mercer._arrays import Floats, Matrix
-from mercer._base import Training
 from mercer._check import Verdict
 from mercer._config import Resources
+from mercer._kernel_models import Training
 from mercer._kernels import Kernel
 
 _Indices: TypeAlias = NDArray[np.uintp]
@@ -20,6 +20,7 @@ _Penalty: TypeAlias = tuple[float, bool, float]
 # The amplitude, the noise, whether to learn the kernel and to centre y, and the tolerance.
 _Prior: TypeAlias = tuple[float | None, float | None, bool, bool, float]
 
+DEFAULT_MEMORY: int
 VERSION: str
 
 @final
@@ -37,6 +38,15 @@ class Model:
 
 @final
 class LinearModel:
+    @staticmethod
+    def through_rows(
+        map: Map,
+        x: Matrix,
+        targets: Floats,
+        weights: Floats | None,
+        penalty: _Penalty,
+        resources: Resources,
+    ) -> tuple[LinearModel, dict[str, Any]]: ...
     def outputs(self, x: Matrix, resources: Resources) -> Floats: ...
     def weights(self) -> Floats: ...
     def intercepts(self) -> Floats: ...
@@ -101,6 +111,8 @@ def fit_gaussian(
     training: Training, targets: Floats, prior: _Prior
 ) -> tuple[Model, float, float, str | None]: ...
 def has_open_width(formula: str) -> bool: ...
+def require_finite(x: Matrix, resources: Resources) -> None: ...
+def is_non_negative(x: Matrix, resources: Resources) -> bool: ...
 def pooled_gamma(x: Matrix, weights: Floats | None, resources: Resources) -> float: ...
 def stand_ins(x: Matrix, weights: Floats | None, resources: Resources) -> Floats: ...
 def fill_kernel_matrix(

@@ -8,10 +8,18 @@ import dask
 import dask.array as da
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils import check_array
 
 from mercer import _native
-from mercer._arrays import NUMERIC, Data, Floats, Positions, as_columns, as_vector, borrow
+from mercer._arrays import (
+    Data,
+    Floats,
+    Positions,
+    as_columns,
+    as_vector,
+    borrow,
+    checked_rows,
+    unmasked,
+)
 from mercer._config import resources
 
 # A task that has not run yet.
@@ -32,6 +40,7 @@ class Census(NamedTuple):
     rows: int
     weighted_rows: int
     weight: float
+    non_negative: bool
     # Two rows with the partition's means and variances, if they were asked for and it has weight.
     stand_ins: Floats | None
 
@@ -108,9 +117,8 @@ def whole_rows(X: Data) -> Data:
 
 def pooled_gamma(census: list[Census]) -> float:
     """`gamma="scale"` for all the rows together."""
-    parts = [part for part in census if part.stand_ins is not None]
-    rows = np.vstack([part.stand_ins for part in parts if part.stand_ins is not None])
-    weights = np.repeat([part.weight / 2 for part in parts], 2)
+    rows = np.vstack([part.stand_ins for part in census if part.stand_ins is not None])
+    weights = np.repeat([part.weight / 2 for part in census if part.weighted_rows], 2)
     return _native.pooled_gamma(borrow(rows), weights, resources())
 
 
@@ -123,7 +131,7 @@ def _pieces(collection: Data) -> list[Delayed]:
 def _aligned(values: Data, X: Data, name: str) -> list[Delayed]:
     """`values` in the partitions of `X`."""
     if not dask.is_dask_collection(values):
-        values = da.from_array(np.asarray(values), chunks=-1)
+        values = da.from_array(np.asarray(unmasked(values, name)), chunks=-1)
     values = whole_rows(values) if values.ndim > 1 else values
     if not is_frame(values) and not np.isnan(values.shape[0]):
         lengths = _lengths(X)
@@ -147,9 +155,13 @@ def _on_block(
     work: Callable[..., Any], index: int, x: Data, y: Data, weights: Data, *arguments: Any
 ) -> Any:
     try:
-        x = check_array(x, input_name="X", ensure_min_samples=0, **NUMERIC)
-        y = as_columns(np.asarray(y))
-        weights = np.ones(x.shape[0]) if weights is None else as_vector(weights)
+        x = checked_rows(x, "X", ensure_min_samples=0)
+        y = as_columns(np.asarray(unmasked(y, "y")))
+        weights = (
+            np.ones(x.shape[0])
+            if weights is None
+            else as_vector(unmasked(weights, "sample_weight"))
+        )
         for name, values in [("targets", y), ("weights", weights)]:
             if len(values) != x.shape[0]:
                 raise ValueError(f"there are {x.shape[0]} rows but {len(values)} {name}")
@@ -161,10 +173,11 @@ def _on_block(
 
 
 def _count(block: Block, with_spread: bool) -> Census:
-    weighted_rows, stand_ins = int(np.count_nonzero(block.weights)), None
+    x, weighted_rows, stand_ins = borrow(block.x), int(np.count_nonzero(block.weights)), None
     if with_spread and weighted_rows:
-        stand_ins = _native.stand_ins(borrow(block.x), block.weights, resources())
-    return Census(len(block.weights), weighted_rows, float(block.weights.sum()), stand_ins)
+        stand_ins = _native.stand_ins(x, block.weights, resources())
+    weight, non_negative = float(block.weights.sum()), _native.is_non_negative(x, resources())
+    return Census(len(block.weights), weighted_rows, weight, non_negative, stand_ins)
 
 
 def _take(block: Block, positions: Positions, among_weighted: bool) -> tuple[Data, Positions]:

@@ -1,26 +1,22 @@
 """Kernel principal component analysis."""
 
-from collections.abc import Callable
 from dataclasses import field
 from functools import cached_property
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.linalg import issymmetric
 from sklearn.exceptions import NotFittedError
-from sklearn.preprocessing import KernelCenterer
-from sklearn.utils import check_array
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils._param_validation import StrOptions
 
 from mercer import _native
-from mercer._arrays import Data, Floats, Matrix
-from mercer._base import COUNT, NON_NEGATIVE, Constraints, Report, Seed, estimator
+from mercer._arrays import Data, Floats, borrow, checked_rows, dense
+from mercer._base import Report
 from mercer._features import Transformer
+from mercer._kernel_models import PairwiseEstimator
 from mercer._kernels import PRECOMPUTED
-from mercer._pairwise import PairwiseEstimator
+from mercer._parameters import Count, Flag, Jobs, KernelChoice, NonNegative, Seed, Whole, estimator
 from mercer._ridge import KernelRidge, coefficients_by_row
 
 
@@ -32,33 +28,18 @@ class KernelPCA(Transformer, PairwiseEstimator):
     `eigen_solver`, `iterated_power`, `max_iter` and `random_state` change nothing.
     """
 
-    n_components: int | None = field(default=None, kw_only=False)
-    kernel: str | Callable[..., Any] = "linear"
-    alpha: float = 1.0
-    fit_inverse_transform: bool = False
-    eigen_solver: str = "auto"
-    tol: float = 0
-    max_iter: int | None = None
-    iterated_power: int | str = "auto"
-    remove_zero_eig: bool = False
+    n_components: Count | None = field(default=None, kw_only=False)
+    kernel: KernelChoice = "linear"
+    alpha: NonNegative = 1.0
+    fit_inverse_transform: Flag = False
+    eigen_solver: Annotated[str, StrOptions({"auto", "dense", "arpack", "randomized"})] = "auto"
+    tol: NonNegative = 0
+    max_iter: Count | None = None
+    iterated_power: Whole | Annotated[str, StrOptions({"auto"})] = "auto"
+    remove_zero_eig: Flag = False
     random_state: Seed = None
-    copy_X: bool = True
-    n_jobs: int | None = None
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **PairwiseEstimator._parameter_constraints,
-        "n_components": [COUNT, None],
-        "alpha": [NON_NEGATIVE],
-        "fit_inverse_transform": ["boolean"],
-        "eigen_solver": [StrOptions({"auto", "dense", "arpack", "randomized"})],
-        "tol": [NON_NEGATIVE],
-        "max_iter": [COUNT, None],
-        "iterated_power": [Interval(Integral, 0, None, closed="left"), StrOptions({"auto"})],
-        "remove_zero_eig": ["boolean"],
-        "random_state": ["random_state"],
-        "copy_X": ["boolean"],
-        "n_jobs": [Integral, None],
-    }
+    copy_X: Flag = True
+    n_jobs: Jobs = None
 
     _forgotten: ClassVar = (*Transformer._forgotten, "X_transformed_fit_", "dual_coef_")
 
@@ -70,7 +51,7 @@ class KernelPCA(Transformer, PairwiseEstimator):
             X = self._training_rows(X)
             self.X_fit_ = X.copy() if self.copy_X else X
             self.gamma_ = self._width(self.gamma, X, None)
-            self._centerer = KernelCenterer().fit(X) if self._is_lopsided(X) else None
+            self._centerer = _centerer_if_lopsided(X) if self.kernel == PRECOMPUTED else None
             count = min(self.n_components or X.shape[0], X.shape[0])
             self._model, values = _native.fit_pca(
                 self._training(self.X_fit_, None), count, self.tol or None
@@ -94,7 +75,7 @@ class KernelPCA(Transformer, PairwiseEstimator):
     def transform(self, X: Data) -> NDArray[Any]:
         """The score of each row of `X` on each component."""
         X = self._query_rows(X)
-        scores = self._model.outputs(self._matrix(X), self._resources())
+        scores = self._model.outputs(borrow(self._inputs(X)), self._resources())
         return scores[:, : self._n_features_out].astype(X.dtype, copy=False)
 
     def inverse_transform(self, X: Data) -> NDArray[Any]:
@@ -102,7 +83,7 @@ class KernelPCA(Transformer, PairwiseEstimator):
         self._require_fitted()
         if self._inverse is None:
             raise NotFittedError("inverse_transform needs a fit with fit_inverse_transform=True")
-        scores = check_array(X, dtype=[np.float64, np.float32])
+        scores = checked_rows(X, "X")
         return self._inverse.predict(scores).astype(scores.dtype, copy=False)
 
     @cached_property
@@ -111,14 +92,8 @@ class KernelPCA(Transformer, PairwiseEstimator):
         self._require_fitted()
         return self._scaled_coefficients(np.sqrt(self._eigenvalues))
 
-    def _is_lopsided(self, X: Data) -> bool:
-        """The solver reads half of a matrix. One that is symmetric only once it is centred, as
-        scikit-learn allows, must be centred first."""
-        is_square = self.kernel == PRECOMPUTED and X.shape[0] == X.shape[1]
-        return is_square and not sp.issparse(X) and not issymmetric(X)
-
-    def _matrix(self, X: Data) -> Matrix:
-        return super()._matrix(np.asarray(self._centerer.transform(X)) if self._centerer else X)
+    def _inputs(self, X: Data) -> Data:
+        return self._centerer.transform(dense(X)) if self._centerer else super()._inputs(X)
 
     def _scaled_coefficients(self, scales: Floats) -> NDArray[Any]:
         coefficients = coefficients_by_row(self._model, self.X_fit_.shape[0])[:, : len(scales)]
@@ -142,3 +117,13 @@ class KernelPCA(Transformer, PairwiseEstimator):
         )
         self.dual_coef_ = inverse.fit(self.X_transformed_fit_, self.X_fit_).dual_coef_
         return inverse
+
+
+def _centerer_if_lopsided(values: Data) -> Any:
+    """scikit-learn allows a matrix that is symmetric only once it is centred."""
+    from scipy.linalg import issymmetric
+    from sklearn.preprocessing import KernelCenterer
+
+    if sp.issparse(values) or values.shape[0] != values.shape[1] or issymmetric(values):
+        return None
+    return KernelCenterer().set_output(transform="default").fit(values)

@@ -1,39 +1,23 @@
 """What our own linear models in feature space share: a penalty, and perhaps landmarks."""
 
-from typing import Any, ClassVar
+from typing import Annotated, Any
 
 import numpy as np
 from sklearn.utils._param_validation import StrOptions
 from sklearn.utils.random import sample_without_replacement
-from sklearn.utils.validation import _num_samples
 
-from mercer._arrays import Data, Floats, Positions
-from mercer._base import (
-    COUNT,
-    NON_NEGATIVE,
-    POSITIVE,
-    Constraints,
-    KernelModel,
-    Seed,
-    draw_seed,
-    estimator,
-)
+from mercer._arrays import Data, Floats, Positions, count_rows
+from mercer._kernel_models import KernelModel
+from mercer._parameters import Count, Flag, NonNegative, Positive, Seed, draw_seed, estimator
 
 
 @estimator
 class Penalised(KernelModel):
     """Minimises Σ weight × loss + alpha ‖f‖²."""
 
-    alpha: float = 1.0
-    fit_intercept: bool = True
-    tol: float = 1e-6
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **KernelModel._parameter_constraints,
-        "alpha": [NON_NEGATIVE],
-        "fit_intercept": ["boolean"],
-        "tol": [POSITIVE],
-    }
+    alpha: NonNegative = 1.0
+    fit_intercept: Flag = True
+    tol: Positive = 1e-6
 
     def _penalty(self) -> tuple[float, bool, float]:
         return self.alpha, bool(self.fit_intercept), self.tol
@@ -43,26 +27,19 @@ class Penalised(KernelModel):
 class OnLandmarks(Penalised):
     """Confines f to the span of the kernel functions of some training rows."""
 
-    n_components: int = 1000
-    landmarks: Any = "uniform"
+    n_components: Count = 1000
+    landmarks: Annotated[Any, StrOptions({"uniform", "pivoted"}), "array-like"] = "uniform"
     random_state: Seed = None
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **Penalised._parameter_constraints,
-        "n_components": [COUNT],
-        "landmarks": [StrOptions({"uniform", "pivoted"}), "array-like"],
-        "random_state": ["random_state"],
-    }
 
     def _choose_landmarks(self, X: Data, weights: Floats | None) -> list[int] | dict[str, int]:
         if not isinstance(self.landmarks, str):
-            positions = self._given_landmarks(_num_samples(X))
+            positions = self._given_landmarks(count_rows(X))
         elif self.landmarks == "pivoted":
             return {"pivoted": self.n_components, "seed": draw_seed(self.random_state)}
         else:
-            rows = np.arange(_num_samples(X)) if weights is None else np.flatnonzero(weights)
+            rows = np.arange(count_rows(X)) if weights is None else np.flatnonzero(weights)
             positions = rows[self._draw_landmarks(len(rows))]
-        return list(map(int, positions))
+        return list(positions.tolist())
 
     def _draw_landmarks(self, count: int) -> Positions:
         """Rising positions among `count` rows. They depend on nothing else but the seed, so rows

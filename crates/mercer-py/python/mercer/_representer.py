@@ -1,15 +1,22 @@
 """Any convex loss through a kernel, solved to a certified tolerance."""
 
 from numbers import Real
-from typing import ClassVar, Self
+from typing import Annotated, Self
 
 from sklearn.base import RegressorMixin
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from mercer import _native
 from mercer._arrays import Data, Floats, as_vector, row_weights
-from mercer._base import NON_NEGATIVE, POSITIVE, Classifier, Constraints, estimator
+from mercer._kernel_models import Classifier
+from mercer._parameters import (
+    NonNegative,
+    Positive,
+    estimator,
+)
 from mercer._penalised import Penalised
+
+_LABEL_LOSSES = {"hinge", "hinge01", "squared-hinge", "logistic", "squared"}
 
 
 @estimator
@@ -39,19 +46,11 @@ class RepresenterRegressor(RegressorMixin, Penalised):
     report_ : Report
     """
 
-    loss: str = "squared"
-    delta: float = 1.0
-    epsilon: float = 0.1
-    quantile: float = 0.5
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **Penalised._parameter_constraints,
-        "alpha": [POSITIVE],
-        "loss": [StrOptions({"squared", "huber", "epsilon", "quantile"})],
-        "delta": [POSITIVE],
-        "epsilon": [NON_NEGATIVE],
-        "quantile": [Interval(Real, 0, 1, closed="neither")],
-    }
+    alpha: Positive = 1.0
+    loss: Annotated[str, StrOptions({"squared", "huber", "epsilon", "quantile"})] = "squared"
+    delta: Positive = 1.0
+    epsilon: NonNegative = 0.1
+    quantile: Annotated[float, Interval(Real, 0, 1, closed="neither")] = 0.5
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to a number for each row."""
@@ -87,13 +86,8 @@ class RepresenterClassifier(Classifier, Penalised):
     report_ : Report
     """
 
-    loss: str = "hinge"
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **Penalised._parameter_constraints,
-        "alpha": [POSITIVE],
-        "loss": [StrOptions({"hinge", "hinge01", "squared-hinge", "logistic", "squared"})],
-    }
+    alpha: Positive = 1.0
+    loss: Annotated[str, StrOptions(_LABEL_LOSSES)] = "hinge"
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to a label for each row."""

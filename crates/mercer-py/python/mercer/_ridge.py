@@ -1,26 +1,28 @@
 """Ridge regression: exact, on landmarks, and on random features."""
 
-from collections.abc import Callable
 from dataclasses import field
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from mercer import _native
 from mercer._arrays import Data, Floats, as_columns, as_vector, borrow, row_weights
-from mercer._base import (
-    COUNT,
-    GAMMA,
-    NON_NEGATIVE,
-    Constraints,
-    Estimator,
+from mercer._base import Estimator
+from mercer._kernel_models import PairwiseEstimator
+from mercer._parameters import (
+    Count,
+    Flag,
+    Gamma,
+    KernelChoice,
+    NonNegative,
+    Positive,
     Seed,
     draw_seed,
     estimator,
 )
-from mercer._pairwise import PairwiseEstimator
 from mercer._penalised import OnLandmarks
 
 # The relative residual at which an exact solve stops.
@@ -47,26 +49,16 @@ class KernelRidge(Ridge, PairwiseEstimator):
     the memory budget; `report_` names the method.
     """
 
-    alpha: Any = field(default=1, kw_only=False)
-    kernel: str | Callable[..., Any] = "linear"
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **PairwiseEstimator._parameter_constraints,
-        "alpha": [NON_NEGATIVE, "array-like"],
-    }
+    alpha: NonNegative | Annotated[ArrayLike, "array-like"] = field(default=1, kw_only=False)
+    kernel: KernelChoice = "linear"
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to one target or several. Those with the same `alpha` share the work."""
         with self._fitting():
             X, y = self._training_pairs(X, y, multi_output=True)
             y, training = self._columns(y), self._training(X, row_weights(sample_weight, X))
-            alphas = as_vector(self.alpha).ravel()
-            if len(alphas) not in (1, y.shape[1]):
-                raise ValueError(f"alpha has {len(alphas)} values for {y.shape[1]} targets")
-            alphas = np.broadcast_to(alphas, y.shape[1])
             self._model: list[tuple[Data, _native.Model]] = []
-            for alpha in dict.fromkeys(alphas.tolist()):
-                targets = np.flatnonzero(alphas == alpha)
+            for alpha, targets in self._targets_by_alpha(y.shape[1]).items():
                 model = _native.fit_ridge(training, y[:, targets], (alpha, False, EXACT), None)
                 self._take_report(model.report())
                 self._model.append((targets, model))
@@ -81,6 +73,14 @@ class KernelRidge(Ridge, PairwiseEstimator):
         for targets, outputs in parts:
             columns[:, targets] = outputs
         return self._shaped(columns)
+
+    def _targets_by_alpha(self, count: int) -> dict[float, Any]:
+        alphas = as_vector(self.alpha).ravel().tolist()
+        if len(alphas) == 1:
+            return {alphas[0]: slice(None)}
+        if len(alphas) != count:
+            raise ValueError(f"alpha has {len(alphas)} values for {count} targets")
+        return {alpha: np.equal(alphas, alpha) for alpha in dict.fromkeys(alphas)}
 
     @cached_property
     def dual_coef_(self) -> Floats:
@@ -122,7 +122,7 @@ class LandmarkRidge(Ridge, OnLandmarks):
     report_ : Report
     """
 
-    tol: float = EXACT
+    tol: Positive = EXACT
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to one target or several."""
@@ -140,7 +140,8 @@ class LandmarkRidge(Ridge, OnLandmarks):
 
 @estimator
 class RandomFeatureRidge(Ridge):
-    """Ridge regression on the features of `RBFSampler`, in one pass and without storing them.
+    """Ridge regression on the features of `RBFSampler`, in one pass, and in memory that does not
+    grow with the rows.
 
     Parameters
     ----------
@@ -162,19 +163,11 @@ class RandomFeatureRidge(Ridge):
     report_ : Report
     """
 
-    alpha: float = 1.0
-    gamma: float | str | None = "scale"
-    n_components: int = 1000
-    fit_intercept: bool = True
+    alpha: NonNegative = 1.0
+    gamma: Gamma = "scale"
+    n_components: Count = 1000
+    fit_intercept: Flag = True
     random_state: Seed = None
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        "alpha": [NON_NEGATIVE],
-        "gamma": GAMMA,
-        "n_components": [COUNT],
-        "fit_intercept": ["boolean"],
-        "random_state": ["random_state"],
-    }
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to one target or several."""
@@ -182,22 +175,33 @@ class RandomFeatureRidge(Ridge):
             X, y = self._training_pairs(X, y, multi_output=True)
             weights, y = row_weights(sample_weight, X), self._columns(y)
             features = self._draw_features(self._width(self.gamma, X, weights))
-            self._solve(_native.Accumulator.of(features, borrow(X), y, weights, self._resources()))
+            if X.shape[0] < self.n_components:
+                penalty = self.alpha, bool(self.fit_intercept), EXACT
+                self._take(
+                    *_native.LinearModel.through_rows(
+                        features, borrow(X), y, weights, penalty, self._resources()
+                    )
+                )
+            else:
+                self._solve(
+                    _native.Accumulator.of(features, borrow(X), y, weights, self._resources())
+                )
         return self
 
     def predict(self, X: Data) -> Floats:
         """The fitted functions at each row of `X`."""
-        X = self._query_rows(X)
-        return self._shaped(self._model.outputs(borrow(X), self._resources()))
+        query = self._query(X)
+        return self._shaped(self._model.outputs(*query))
 
     def _draw_features(self, gamma: float) -> _native.Map:
         seed = draw_seed(self.random_state)
         return _native.Map.fourier(gamma, self.n_features_in_, self.n_components, seed)
 
     def _solve(self, sums: _native.Accumulator) -> None:
-        solved = sums.solve_fourier(self.alpha, bool(self.fit_intercept), self._resources())
-        self._model, report = solved
-        self.coef_, self.intercept_ = self._model.weights().T, self._model.intercepts()
+        self._take(*sums.solve_fourier(self.alpha, bool(self.fit_intercept), self._resources()))
+
+    def _take(self, model: _native.LinearModel, report: dict[str, Any]) -> None:
+        self._model, self.coef_, self.intercept_ = model, model.weights().T, model.intercepts()
         self._take_report(report)
 
 

@@ -3,7 +3,7 @@
 import warnings
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,45 +13,34 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags, compute_class_weight
 from sklearn.utils._param_validation import Hidden, Interval, StrOptions
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import _num_samples
 
 from mercer import _native
-from mercer._arrays import Data, Floats, as_vector, csr, from_parts, row_weights
-from mercer._base import (
-    NON_NEGATIVE,
-    POSITIVE,
-    Classifier,
-    Constraints,
-    KernelModel,
+from mercer._arrays import Data, Floats, as_vector, count_rows, csr, from_parts, row_weights
+from mercer._config import Resources
+from mercer._kernel_models import Classifier, KernelModel, Training
+from mercer._kernels import PRECOMPUTED
+from mercer._parameters import (
+    Finite,
+    Flag,
+    NonNegative,
+    Positive,
     Seed,
-    Training,
     draw_seed,
     estimator,
 )
-from mercer._config import Resources
-from mercer._kernels import PRECOMPUTED
 
-_C = Interval(Real, 0, None, closed="right")
-_NU = Interval(Real, 0, 1, closed="right")
+_Cost: TypeAlias = Annotated[float, Interval(Real, 0, None, closed="right")]
+_Share: TypeAlias = Annotated[float, Interval(Real, 0, 1, closed="right")]
 
 
 @estimator
 class _Machine(KernelModel):
-    coef0: float = 0.0
-    tol: float = 1e-3
-    shrinking: bool = True
-    cache_size: float = 200
-    verbose: bool = False
-    max_iter: int = -1
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **KernelModel._parameter_constraints,
-        "tol": [POSITIVE],
-        "shrinking": ["boolean"],
-        "cache_size": [POSITIVE],
-        "verbose": ["verbose"],
-        "max_iter": [Interval(Integral, -1, None, closed="left")],
-    }
+    coef0: Finite = 0.0
+    tol: Positive = 1e-3
+    shrinking: Flag = True
+    cache_size: Positive = 200
+    verbose: Annotated[bool, "verbose"] = False
+    max_iter: Annotated[int, Interval(Integral, -1, None, closed="left")] = -1
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -94,12 +83,12 @@ class _Machine(KernelModel):
     def _stop(self, tolerance: float | None = None) -> tuple[float, int | None]:
         return tolerance or self.tol, None if self.max_iter < 0 else self.max_iter
 
-    def _training(self, X: Data, weights: Floats | None) -> Training:
+    def _training(self, X: Data, weights: Floats | None, basis: Data = None) -> Training:
         if sp.issparse(X) and self.kernel == PRECOMPUTED:
             raise TypeError("Sparse precomputed kernels are not supported: pass X.toarray()")
         self._sparse = sp.issparse(X) and not callable(self.kernel)
-        self.shape_fit_ = getattr(X, "shape", (_num_samples(X),))
-        return super()._training(X, weights)
+        self.shape_fit_ = getattr(X, "shape", None) or (count_rows(X),)
+        return super()._training(X, weights, basis)
 
     def _query_rows(self, X: Data) -> Data:
         X = super()._query_rows(X)
@@ -125,21 +114,14 @@ class _Machine(KernelModel):
 
 @estimator
 class _Classifier(Classifier, _Machine):
-    coef0: float = 0.0
-    probability: bool | str = "deprecated"
-    class_weight: dict[Any, float] | str | None = None
-    decision_function_shape: str = "ovr"
-    break_ties: bool = False
+    coef0: Finite = 0.0
+    probability: Flag | Annotated[str, Hidden(StrOptions({"deprecated"}))] = "deprecated"
+    class_weight: Annotated[dict[Any, float] | str | None, dict, StrOptions({"balanced"}), None] = (
+        None
+    )
+    decision_function_shape: Annotated[str, StrOptions({"ovr", "ovo"})] = "ovr"
+    break_ties: Flag = False
     random_state: Seed = None
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **_Machine._parameter_constraints,
-        "probability": ["boolean", Hidden(StrOptions({"deprecated"}))],
-        "class_weight": [dict, StrOptions({"balanced"}), None],
-        "decision_function_shape": [StrOptions({"ovr", "ovo"})],
-        "break_ties": ["boolean"],
-        "random_state": ["random_state"],
-    }
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits a function to each pair of classes. Weight k is the same as k copies of a row."""
@@ -205,6 +187,9 @@ class _Classifier(Classifier, _Machine):
 
     def _weigh_classes(self, positions: Data, weights: Floats | None) -> Floats | None:
         """Sets `class_weight_`, and gives the row weights with 0 for a class of weight 0."""
+        if weights is None and not self.class_weight:
+            self.class_weight_ = np.ones(len(self.classes_))
+            return None
         totals = np.bincount(positions, weights)
         has_weight, factors = totals > 0, np.ones(len(totals))
         if self.class_weight == "balanced":
@@ -258,12 +243,7 @@ class SVC(_Classifier):
     leaves out. `C=float("inf")` is the hard margin. `report_` says how the fit ended.
     """
 
-    C: float = 1.0
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **_Classifier._parameter_constraints,
-        "C": [_C],
-    }
+    C: _Cost = 1.0
 
 
 @estimator
@@ -273,22 +253,12 @@ class NuSVC(_Classifier):
     `kernel` may also be a formula, as for `SVC`.
     """
 
-    nu: float = 0.5
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **_Classifier._parameter_constraints,
-        "nu": [_NU],
-    }
+    nu: _Share = 0.5
 
 
 @estimator
 class _Regressor(RegressorMixin, _Machine):
-    C: float = 1.0
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **_Machine._parameter_constraints,
-        "C": [_C],
-    }
+    C: _Cost = 1.0
 
     def fit(self, X: Data, y: Data, sample_weight: Data = None) -> Self:
         """Fits to a number for each row. Weight k is the same as k copies of a row."""
@@ -325,12 +295,7 @@ class SVR(_Regressor):
     `kernel` may also be a formula, as for `SVC`.
     """
 
-    epsilon: float = 0.1
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **_Regressor._parameter_constraints,
-        "epsilon": [NON_NEGATIVE],
-    }
+    epsilon: NonNegative = 0.1
 
 
 @estimator
@@ -340,12 +305,7 @@ class NuSVR(_Regressor):
     `kernel` may also be a formula, as for `SVC`.
     """
 
-    nu: float = 0.5
-
-    _parameter_constraints: ClassVar[Constraints] = {
-        **_Regressor._parameter_constraints,
-        "nu": [_NU],
-    }
+    nu: _Share = 0.5
 
 
 @estimator
@@ -355,9 +315,7 @@ class OneClassSVM(OutlierMixin, _Machine):
     `kernel` may also be a formula, as for `SVC`.
     """
 
-    nu: float = 0.5
-
-    _parameter_constraints: ClassVar[Constraints] = {**_Machine._parameter_constraints, "nu": [_NU]}
+    nu: _Share = 0.5
 
     def fit(self, X: Data, y: Data = None, sample_weight: Data = None) -> Self:
         """Finds a function that is positive on all but a share `nu` of the rows."""

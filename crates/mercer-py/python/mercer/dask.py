@@ -15,7 +15,14 @@ from sklearn.utils.validation import validate_data
 
 from mercer import _native, _ridge
 from mercer._arrays import Data, Floats, borrow
-from mercer._kernels import PRECOMPUTED, parameters_of, resolve
+from mercer._kernels import (
+    PRECOMPUTED,
+    Kernel,
+    is_formula,
+    parameters_of,
+    refuse_indefinite,
+    resolve,
+)
 from mercer._partitions import Census, Partitions, is_frame, pooled_gamma, whole_rows
 
 __all__ = ["LandmarkRidge", "RandomFeatureRidge"]
@@ -60,9 +67,9 @@ class _OnPartitions(_ridge.Ridge):
         raise NotImplementedError
 
     def _pooled_width(self, census: list[Census], sample: Data) -> float:
-        return (
-            pooled_gamma(census) if self.gamma == "scale" else self._width(self.gamma, sample, None)
-        )
+        if self.gamma == "scale":
+            return pooled_gamma(census)
+        return self._width(self.gamma, sample, None)
 
 
 class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
@@ -81,6 +88,10 @@ class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
             raise ValueError("on Dask the landmarks must be 'uniform' or row positions")
         has_width = "gamma" in parameters_of(self.kernel)
         census = partitions.census(with_spread=has_width and self.gamma == "scale")
+        self._gamma = self._pooled_width(census, sample) if has_width else 1.0
+        if is_formula(self.kernel):
+            non_negative = all(part.non_negative for part in census)
+            refuse_indefinite(Kernel(self.kernel, self._gamma), sample.shape[1], non_negative)
         if is_drawn:
             wanted = self._draw_landmarks(sum(part.weighted_rows for part in census))
         else:
@@ -90,7 +101,6 @@ class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
         )
 
         self._function, resources = None, self._resources()
-        self._gamma = self._pooled_width(census, sample) if has_width else 1.0
         kernel = resolve(self.kernel, self._gamma, self.degree, self.coef0)
         sums = partitions.accumulate(
             _native.Map.nystroem(kernel, borrow(landmarks), False, resources)
