@@ -1,13 +1,14 @@
 //! Options that several commands share.
 
-use std::io::stdin;
+use std::fs::File;
+use std::io::{Read, stdin};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use mercer::Context;
 use mercer::io::{
-    DateOrder, Decimal, Format, Pipeline, ReadOptions, Reader, Rereadable, Result, file,
+    DateOrder, Decimal, Error, Format, Pipeline, ReadOptions, Reader, Rereadable, Result, file,
 };
 
 use crate::terminal::Bar;
@@ -81,10 +82,8 @@ const ORDERS: &[(&str, DateOrder)] =
 
 impl ModelFile {
     pub fn load(&self) -> Result<Pipeline> {
-        match is_dash(&self.path) {
-            true => file::read(Pipeline::FILE_KIND, "stdin", stdin()),
-            false => Pipeline::load(&self.path),
-        }
+        let (name, input) = open(&self.path)?;
+        file::read(Pipeline::FILE_KIND, &name, input)
     }
 }
 
@@ -118,6 +117,15 @@ impl Resources {
             .with_memory(self.memory.unwrap_or(Context::DEFAULT_MEMORY));
         Bar::new().into_iter().fold(ctx, |ctx, bar| ctx.with_monitor(Arc::new(bar)))
     }
+}
+
+/// A file or standard input, and its name in messages.
+pub fn open(path: &Path) -> Result<(String, Box<dyn Read>)> {
+    if is_dash(path) {
+        return Ok(("stdin".into(), Box::new(stdin())));
+    }
+    let file = File::open(path).map_err(|cause| Error::io(path.display(), cause))?;
+    Ok((path.display().to_string(), Box::new(file)))
 }
 
 /// Whether `path` stands for standard input or output.

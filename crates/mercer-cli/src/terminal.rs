@@ -61,8 +61,9 @@ pub fn exit_on_interrupt() {
         clear();
         std::process::exit(INTERRUPTED);
     };
-    // Without a handler the signal still ends the process, and finished files are still whole.
-    ctrlc::set_handler(exit).ok();
+    // This declines if a signal is being ignored, as under `nohup`. The others then still end the
+    // process, and finished files are still whole.
+    ctrlc::try_set_handler(exit).ok();
 }
 
 fn say(level: &str, message: &impl Display) {

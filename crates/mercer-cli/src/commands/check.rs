@@ -1,8 +1,7 @@
 //! `mercer check`.
 
-use std::fs::File;
-use std::io::{ErrorKind, Read, read_to_string, stdin};
-use std::path::{Path, PathBuf};
+use std::io::{ErrorKind, Read, read_to_string};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mercer::check::{
@@ -13,7 +12,7 @@ use mercer::formula::{Formula, Template};
 use mercer::io::{Error, Facts, Result};
 use serde_json::{Value, json};
 
-use crate::options::is_dash;
+use crate::options::open;
 use crate::{print, terminal};
 
 const EXAMPLES: &str = "\
@@ -82,8 +81,9 @@ impl Args {
     fn derivations(&self) -> Result<(Outcome, String, Facts)> {
         let (mut all, mut claims) = (Report { claims: Vec::new() }, Vec::new());
         for path in &self.files {
-            let name = if is_dash(path) { "stdin".into() } else { path.display().to_string() };
-            let text = read(path).map_err(|cause| unusable(Error::io(&name, cause)))?;
+            let (name, input) = open(path).map_err(unusable)?;
+            let text = read_to_string(input.take(MAX_BYTES as u64 + 1))
+                .map_err(|cause| unusable(Error::io(&name, cause)))?;
             let report = check_source(&text, Some(&name)).map_err(unusable)?;
             claims.extend(report.claims.iter().map(|claim| claim_json(claim, &name)));
             all.claims.extend(report.claims);
@@ -106,12 +106,6 @@ pub fn formula(text: &str) -> Result<Formula> {
 /// Status 1 means refuted here, so every failure takes the status of wrong usage.
 fn unusable(error: impl ToString) -> Error {
     Error::Usage(error.to_string())
-}
-
-fn read(path: &Path) -> std::io::Result<String> {
-    let input: Box<dyn Read> =
-        if is_dash(path) { Box::new(stdin()) } else { Box::new(File::open(path)?) };
-    read_to_string(input.take(MAX_BYTES as u64 + 1))
 }
 
 fn kernel_facts(verdict: &KernelVerdict) -> Facts {

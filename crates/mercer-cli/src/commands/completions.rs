@@ -1,7 +1,5 @@
 //! `mercer completions`.
 
-use std::process::ExitCode;
-
 use clap::CommandFactory;
 use clap_complete::Shell;
 use mercer::io::Result;
@@ -22,9 +20,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "mercer", &mut script);
-        print::text(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+        print::text(&String::from_utf8_lossy(&script))
     }
 }

@@ -1,13 +1,10 @@
 //! `mercer convert`.
 
-use std::fs;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use mercer::io::{Error, Result, check_output, file, libsvm, write_atomically, write_file};
 
-use crate::options::{ModelFile, is_dash};
+use crate::options::{ModelFile, is_dash, open};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -46,7 +43,7 @@ enum Format {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         if is_dash(&self.output) {
             return Err(Error::Usage("OUT must name a file".into()));
         }
@@ -55,7 +52,7 @@ impl Args {
             Format::Libsvm => self.export()?,
             Format::Mercer => self.import()?,
         });
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     fn export(self) -> Result<Vec<String>> {
@@ -86,13 +83,8 @@ impl Args {
 
 /// A file's name and text.
 fn read(path: &Path) -> Result<(String, String)> {
-    let name = if is_dash(path) { "stdin".into() } else { path.display().to_string() };
-    let mut bytes = Vec::new();
-    let outcome = match is_dash(path) {
-        true => io::stdin().read_to_end(&mut bytes),
-        false => fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    outcome.map_err(|cause| Error::io(&name, cause))?;
+    let ((name, mut input), mut bytes) = (open(path)?, Vec::new());
+    input.read_to_end(&mut bytes).map_err(|cause| Error::io(&name, cause))?;
     if file::is_model_file(&bytes) {
         return Err(Error::Usage(format!("{name} is a mercer model already; use --to libsvm")));
     }

@@ -1,7 +1,5 @@
 //! `mercer evaluate`.
 
-use std::process::ExitCode;
-
 use mercer::io::{Confusion, Metrics, Result};
 
 use crate::options::{DataFile, ModelFile, Resources};
@@ -34,18 +32,18 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let ctx = self.resources.context();
         let evaluation = self.model.load()?.evaluate(self.data.open(&ctx)?, &ctx)?;
         terminal::notes(&evaluation.notes);
         if self.json {
-            return print::json(evaluation.facts()).map(|()| ExitCode::SUCCESS);
+            return print::json(evaluation.facts());
         }
         let mut sections = vec![print::facts(&evaluation.facts(), &["per_class", "confusion"])];
         if let Metrics::Labels { confusion, .. } = &evaluation.metrics {
             sections.extend([per_class(confusion), matrix(confusion)]);
         }
-        print::sections(&sections).map(|()| ExitCode::SUCCESS)
+        print::sections(&sections)
     }
 }
 

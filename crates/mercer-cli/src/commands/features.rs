@@ -1,7 +1,5 @@
 //! `mercer features`.
 
-use std::process::ExitCode;
-
 use mercer::check::{MapSettings, derive_map};
 use mercer::io::Result;
 use serde_json::json;
@@ -41,11 +39,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let Self { dim: inputs, degree, radius, .. } = self;
         let map = derive_map(&formula(&self.formula)?, MapSettings { inputs, degree, radius })?;
         if !self.json {
-            return print::text(&format!("{map}\n")).map(|()| ExitCode::SUCCESS);
+            return print::text(&format!("{map}\n"));
         }
         let mut facts = vec![
             ("dimension", json!(map.features.len())),
@@ -60,6 +58,6 @@ impl Args {
                 ("error_bound", json!(cut.error)),
             ]);
         }
-        print::json(facts).map(|()| ExitCode::SUCCESS)
+        print::json(facts)
     }
 }

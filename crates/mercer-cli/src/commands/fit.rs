@@ -1,7 +1,7 @@
 //! `mercer fit`.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use mercer::check::{note_indefinite, refuse_indefinite};
@@ -87,6 +87,10 @@ struct ModelArgs {
     /// The kernel, such as 'rbf(gamma=0.5)' or 'poly(degree=3) + 0.1*linear' [default: rbf]
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     kernel: Option<String>,
+
+    /// LIBSVM's users try this first, and would be pointed to --lambda
+    #[arg(short, long, hide = true, value_name = "X", value_parser = in_the_kernel)]
+    gamma: Option<Infallible>,
 
     /// Fit even if the formula is shown not to be a kernel
     #[arg(long)]
@@ -232,7 +236,7 @@ struct ColumnArgs {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let options = self.options()?;
         options.check()?;
         if is_dash(&self.output) {
@@ -246,7 +250,7 @@ impl Args {
             false => Pipeline::fit(self.data.open(&ctx)?.read_all()?, &options, &ctx)?,
         };
         fit.pipeline.save(&self.output)?;
-        self.report(&fit).map(|()| ExitCode::SUCCESS)
+        self.report(&fit)
     }
 
     fn options(&self) -> Result<FitOptions> {
@@ -320,6 +324,10 @@ impl Args {
             print::facts(&facts, &details),
         ])
     }
+}
+
+fn in_the_kernel(gamma: &str) -> Result<Infallible, String> {
+    Err(format!("it belongs to the kernel, as in --kernel 'rbf(gamma={gamma})'"))
 }
 
 fn kinds() -> impl TypedValueParser<Value = &'static Kind> {

@@ -1,7 +1,5 @@
 //! `mercer inspect`.
 
-use std::process::ExitCode;
-
 use mercer::io::Result;
 use serde_json::json;
 
@@ -26,7 +24,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let pipeline = self.model.load()?;
         let (mut facts, encoder) = (pipeline.facts(), &pipeline.preprocessor.encoder);
         terminal::notes(pipeline.model.report().map_or(&[], |report| &report.notes));
@@ -35,11 +33,10 @@ impl Args {
             facts.push(("feature_names", json!(encoder.feature_names())));
             facts.extend(pipeline.support().map(|rows| ("support", json!(rows))));
             facts.extend(pipeline.validation.as_ref().map(|it| ("grid", json!(it.grid))));
-            print::json(facts)?;
+            print::json(facts)
         } else {
             let columns = print::treatments(encoder.treatments(), usize::MAX);
-            print::sections(&[print::facts(&facts, &[]), columns])?;
+            print::sections(&[print::facts(&facts, &[]), columns])
         }
-        Ok(ExitCode::SUCCESS)
     }
 }

@@ -30,18 +30,20 @@ pub enum Command {
 }
 
 impl Command {
+    /// Only a verdict has a status of its own.
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Self::Fit(args) => args.run(),
             Self::Predict(args) => args.run(),
             Self::Evaluate(args) => args.run(),
             Self::Inspect(args) => args.run(),
-            Self::Verify(args) => args.run(),
+            Self::Verify(args) => return args.run(),
             Self::Plot(args) => args.run(),
             Self::Convert(args) => args.run(),
-            Self::Check(args) => args.run(),
+            Self::Check(args) => return args.run(),
             Self::Features(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
+        .map(|()| ExitCode::SUCCESS)
     }
 }

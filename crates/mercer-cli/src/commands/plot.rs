@@ -1,7 +1,6 @@
 //! `mercer plot`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use mercer::io::{Result, check_output, write_file};
 
@@ -40,7 +39,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let data_path = self.data.as_ref().map_or(&self.model.path, |data| &data.path);
         check_output(&self.output, &[&self.model.path, data_path])?;
         let (model, ctx) = (self.model.load()?, self.resources.context());
@@ -54,9 +53,8 @@ impl Args {
             }
         };
         match is_dash(&self.output) {
-            true => print::text(&svg)?,
-            false => write_file(&self.output, svg.as_bytes())?,
+            true => print::text(&svg),
+            false => write_file(&self.output, svg.as_bytes()),
         }
-        Ok(ExitCode::SUCCESS)
     }
 }

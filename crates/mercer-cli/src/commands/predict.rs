@@ -3,7 +3,6 @@
 use std::io::{IsTerminal, Write, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use mercer::io::kinds::Wanted;
 use mercer::io::{PredictOptions, Result, check_output, write_atomically};
@@ -57,7 +56,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(self) -> Result<()> {
         let file = self.output.as_ref().filter(|path| !is_dash(path));
         file.map(|path| check_output(path, &[&self.model.path, &self.data.path])).transpose()?;
         let wanted = Wanted {
@@ -81,6 +80,6 @@ impl Args {
         };
         terminal::clear();
         terminal::notes(&notes);
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

@@ -1,8 +1,8 @@
 //! The `mercer` binary, run as a user runs it.
 #![cfg(test)]
 
-#[cfg(unix)]
 mod check;
+#[cfg(unix)]
 mod conduct;
 mod convert;
 mod explain;
