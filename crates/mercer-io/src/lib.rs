@@ -39,7 +39,6 @@ pub use atomic::{check_output, discard_drafts, write_atomically, write_file};
 pub use cell::date::DateOrder;
 pub use cell::gaps::Gaps;
 pub use cell::number::Decimal;
-pub use cell::words::inert;
 pub use columns::{
     Column, ColumnOptions, Dataset, Goal, Labels, Parser, Reading, Reason, Schema, Target, Task,
 };

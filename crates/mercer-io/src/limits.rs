@@ -23,3 +23,6 @@ pub const FREE_UNPACKED_BYTES: u64 = 64 << 20;
 
 /// Bytes in a workbook, packed or unpacked. Unlike text, it is held whole in memory.
 pub const WORKBOOK_BYTES: u64 = 4 << 30;
+
+/// Rows in a worksheet, which is Excel's own limit.
+pub const SHEET_ROWS: u64 = 1 << 20;

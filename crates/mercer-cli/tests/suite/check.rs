@@ -80,5 +80,9 @@ fn a_fit_refuses_what_is_no_kernel_on_its_data() {
     let overlap = "plane.csv --kernel 'sum(k = 1..dim(x), min(x[k], z[k]))'";
     assert_eq!(fit(overlap).stderr, "");
     fit(&format!("{overlap} --scale standard")).fails(1, &["not a kernel"]);
+    folder.write("long.csv", format!("a,b,y\n{}", "1,2,no\n3,1,yes\n".repeat(1000)));
+    let streamed = "long.csv --model ridge --landmarks 2 --memory 100K";
+    fit(&format!("{streamed} --kernel 'dot(x, z)/(norm(x)*norm(z))'"))
+        .fails(0, &["streamed", "not proved"]);
     fit("plane.csv --kernel sigmoid").fails(0, &["not positive semidefinite"]);
 }

@@ -1,9 +1,9 @@
 //! How the command behaves among other programs: pipes, signals, full disks and terminals.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
-use crate::harness::{Folder, Outcome};
+use crate::harness::{Folder, MERCER, Outcome};
 
 /// A folder with `small.csv` and a model of it, `m`.
 fn fitted() -> Folder {
@@ -15,8 +15,7 @@ fn fitted() -> Folder {
 
 /// Starts a command and feeds it megabytes of rows, leaving its input open. It is at work by then,
 /// since no pipe holds so much.
-fn mid_stream(folder: &Folder, arguments: &str) -> Child {
-    let mut command = folder.command(arguments);
+fn mid_stream(mut command: Command) -> Child {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let rows = format!("x,y,padding\n{}", format!("5,b,{}\n", "p".repeat(9_000)).repeat(600));
@@ -27,7 +26,7 @@ fn mid_stream(folder: &Folder, arguments: &str) -> Child {
 #[test]
 fn predictions_come_before_the_input_ends() {
     let folder = fitted();
-    let mut child = mid_stream(&folder, "predict m -");
+    let mut child = mid_stream(folder.command("predict m -"));
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert_eq!(Vec::from_iter(lines.by_ref().take(2)), ["prediction", "b"]);
     drop(child.stdin.take());
@@ -35,12 +34,31 @@ fn predictions_come_before_the_input_ends() {
     assert!(child.wait().unwrap().success());
 }
 
+/// A command whose signals are as an option of GNU's `env` says, whatever those of the tests are.
+#[cfg(target_os = "linux")]
+fn with_signals(folder: &Folder, signals: &str, arguments: &str) -> Command {
+    let mut command = Command::new("env");
+    command.args([signals, MERCER]).args(arguments.split(' ')).current_dir(folder.path(""));
+    command
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn under_nohup_a_hangup_ends_nothing() {
+    let folder = fitted();
+    let mut child = mid_stream(with_signals(&folder, "--ignore-signal=HUP", "predict m - -o out"));
+    folder.shell(&format!("kill -HUP {}", child.id()));
+    assert!(child.wait().unwrap().success());
+    assert_eq!(folder.read("out").lines().count(), 601);
+}
+
+#[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_leaves_the_old_file_whole_and_nothing_else() {
     let folder = fitted();
     for arguments in ["fit - --target y -o old", "predict m - -o old"] {
         folder.write("old", "precious");
-        let mut child = mid_stream(&folder, arguments);
+        let mut child = mid_stream(with_signals(&folder, "--default-signal", arguments));
         let _still_open = child.stdin.take();
         folder.shell(&format!("kill -INT {}", child.id()));
         assert_eq!(child.wait().unwrap().code(), Some(130));
@@ -83,6 +101,14 @@ fn a_full_disk_is_an_error() {
     folder.shell("! mercer predict m small.csv > /dev/full").says("stdout: No space left");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn data_that_memory_cannot_hold_is_an_error() {
+    let endless =
+        "set +o pipefail; ulimit -v 400000; ! yes $(seq -s, 99) | mercer fit - --no-header";
+    Folder::new().shell(&format!("{endless} --threads 1 -o m")).says("does not fit in memory");
+}
+
 #[test]
 fn an_unwritable_path_is_refused_before_any_data_is_read() {
     let folder = fitted();
@@ -102,6 +128,7 @@ fn wrong_usage_exits_with_2_and_names_the_fix() {
     for (arguments, fix) in [
         ("fit small.csv -o out", "--target must name"),
         ("fit small.csv --target y --nu 0.5 -o out", "it is for --model nu-svc"),
+        ("fit small.csv --target y -g 0.5 -o out", "--kernel 'rbf(gamma=0.5)'"),
         ("fit small.csv --target y -C -1 -o out", "positive"),
         ("fit small.csv --target y --holdout 1 -o out", "between 0 and 1"),
         ("fit small.csv --target y --kernel 'rbf(' -o out", "--kernel"),

@@ -47,7 +47,7 @@ fn single_spaced(text: &str) -> String {
 
 /// The text, behind an apostrophe if a spreadsheet would run it as a formula. Numbers such as `-1`
 /// and `+1`, and a sign on its own, are left alone.
-pub fn inert(text: &str) -> Cow<'_, str> {
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     let openers = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '\t', '\r', '\n'];
     let could_run = text.starts_with(openers) && !matches!(text, "+" | "-");
     let is_number = || {

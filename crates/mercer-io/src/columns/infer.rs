@@ -23,10 +23,8 @@ impl Schema {
     /// Works out how to read `data`.
     pub fn infer(data: &Data, options: &ColumnOptions, goal: Goal) -> Result<Self> {
         let sparse = data.sparse().is_some();
-        let find =
-            |name: &Option<String>| name.as_deref().map(|name| data.column(name)).transpose();
-        let target = find(&options.target)?.or(sparse.then_some(0));
-        let (weight, group) = (find(&options.weight)?, find(&options.group)?);
+        let target = data.column_of(&options.target)?.or(sparse.then_some(0));
+        let (weight, group) = (data.column_of(&options.weight)?, data.column_of(&options.group)?);
         let roles = [("--target", target), ("--weight", weight), ("--group", group)];
         let given = overrides(data, options, &roles)?;
 

@@ -121,7 +121,11 @@ impl Numbers {
             }
             let cell = record.cell(wanted.column);
             *value = match number::plain(cell) {
-                Some(value) if is_plain && value.is_finite() => value,
+                Some(value)
+                    if (is_plain || record.is_number(wanted.column)) && value.is_finite() =>
+                {
+                    value
+                }
                 _ if self.gaps.in_numbers(cell) => f64::NAN,
                 _ => {
                     let mark = *mark.get_or_init(|| self.mark(data, wanted.column, file_mark));
@@ -166,14 +170,8 @@ impl Numbers {
     fn mark(&self, data: &Data, column: usize, file_mark: &Mark) -> Option<Decimal> {
         let shows = |cell: &str| cell.contains(['.', ',']).then(|| Written::new(cell)?.shows())?;
         let heading = &data.heading;
-        let (given, own) = (heading.options.decimal, || data.cells(column).find_map(shows));
+        let (given, own) = (heading.options.decimal, || texts(data, column).find_map(shows));
         self.decimal.choice(column, |trained| {
-            if heading.format == Format::Xlsx {
-                // Its numeric cells always show a point, so only a comma tells of its text cells.
-                let comma = |cell: &str| shows(cell).filter(|&mark| mark == Decimal::Comma);
-                let others = || *file_mark.get_or_init(|| shown(data, comma, None));
-                return own().or(given).or_else(others).or(Some(Decimal::Point));
-            }
             // Where commas are decimal marks, they are not also put between cells.
             let habit = (heading.delimiter == Some(b',')).then_some(Decimal::Point);
             let others = || *file_mark.get_or_init(|| shown(data, shows, habit.or(trained)));
@@ -194,13 +192,18 @@ impl<T: Copy + PartialEq> Convention<T> {
     }
 }
 
+/// A column's cells, with nothing for a workbook's numbers: they say nothing of its text.
+fn texts(data: &Data, column: usize) -> impl Iterator<Item = &str> {
+    data.records.iter().map(move |row| if row.is_number(column) { "" } else { row.cell(column) })
+}
+
 /// What the file's columns show if they agree, or `otherwise` if none shows anything.
 fn shown<T: Copy + PartialEq>(
     data: &Data,
     shows: impl Fn(&str) -> Option<T>,
     otherwise: Option<T>,
 ) -> Option<T> {
-    let of_column = |column| data.cells(column).take(SEARCHED_ROWS).find_map(&shows);
+    let of_column = |column| texts(data, column).take(SEARCHED_ROWS).find_map(&shows);
     let mut votes = (0..data.names().len()).filter_map(of_column).peekable();
     if votes.peek().is_some() { unanimous(votes) } else { otherwise }
 }

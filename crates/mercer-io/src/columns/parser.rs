@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::dataset::{Features, Values};
 use super::numbers::{Numbers, Wanted};
 use super::{Column, Dataset, Labels, Reading, Schema, Target, Task};
+use crate::cell::words::category_key;
 use crate::error::{counted, listed, quoted};
 use crate::{Data, Result};
 
@@ -41,7 +42,10 @@ impl Parser {
     pub fn training(&mut self, mut data: Data) -> Result<Dataset> {
         let schema = self.schema.clone();
         let mut dataset = match schema.task {
-            Task::Describe => self.queries(&data)?,
+            Task::Describe => {
+                let kept = Vec::from_iter((0..data.len()).filter(|&row| !data.is_empty_row(row)));
+                self.read_rows(&mut data, &kept)?
+            }
             _ => self.read_examples(&mut data)?,
         };
         if let Some(name) = &schema.weight {
@@ -88,32 +92,40 @@ impl Parser {
             Some(values) => !values[row].is_nan(),
             None => !schema.gaps.in_text(data.cell(row, column)),
         };
-        if let Some(row) = (0..data.len()).find(|row| schema.raw && !has_target(row)) {
+        let (kept, mut skipped): (Vec<usize>, Vec<usize>) = (0..data.len()).partition(has_target);
+        skipped.retain(|&row| !data.is_empty_row(row));
+        if let Some(&row) = skipped.first().filter(|_| schema.raw) {
             return Err(gap_is_refused(data, row, column));
         }
-        let kept: Vec<usize> = (0..data.len()).filter(has_target).collect();
-        let first = self.advance(data.len()).start;
-        if kept.len() < data.len() {
-            self.without_target += data.len() - kept.len();
-            data.keep(&kept);
-        }
+        self.without_target += skipped.len();
+        let dataset = self.read_rows(data, &kept)?;
         let target = match values.filter(|_| schema.task == Task::Regress) {
             Some(values) => Target::Values(mercer_models::input::pick(&values, &kept)),
             None => Target::Labels(self.labels(data, column)),
         };
+        Ok(Dataset { target, ..dataset })
+    }
+
+    /// The features of the `kept` rows, which are then all that `data` has.
+    fn read_rows(&mut self, data: &mut Data, kept: &[usize]) -> Result<Dataset> {
+        let first = self.advance(data.len()).start;
+        if kept.len() < data.len() {
+            data.keep(kept);
+        }
         let (sparse, positions) =
             (data.sparse.take(), kept.iter().map(|row| first + row).collect());
-        Ok(Dataset { target, ..self.read(data, sparse, positions)? })
+        self.read(data, sparse, positions)
     }
 
     fn labels(&mut self, data: &Data, column: usize) -> Labels {
         let (labels, merged) = Labels::of_classes(data.cells(column));
         self.note_merged(&data.names()[column], &merged);
-        let mut folded: Vec<_> = labels.classes.iter().map(|c| (c.to_lowercase(), c)).collect();
+        let mut folded = Vec::from_iter(labels.classes.iter().map(|it| (category_key(it), it)));
         folded.sort_unstable();
         if let Some(twins) = folded.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let twins = listed([twins[0].1, twins[1].1], 2);
-            self.notes.insert(format!("labels that differ in case are different classes: {twins}"));
+            self.notes
+                .insert(format!("these labels look alike, but are different classes: {twins}"));
         }
         labels
     }

@@ -233,7 +233,8 @@ impl Surprises {
     /// The counts, in words.
     pub fn notes(&self) -> Vec<String> {
         let unseen = |(column, (rows, first)): (&String, &(usize, String))| {
-            let (column, rows, first) = (quoted(column), counted(*rows, "row"), quoted(first));
+            let (column, rows) = (quoted(column), counted(*rows, "row"));
+            let first = if first.is_empty() { "a gap".into() } else { quoted(first) };
             format!("column {column}: {rows} with a category unseen in training, such as {first}")
         };
         let mut notes: Vec<String> = self.categories.iter().map(unseen).collect();

@@ -32,7 +32,7 @@ pub const VERSION: u64 = 1;
 /// What follows the eight bytes of the header's length.
 const MAGIC: &[u8] = br#"{"__metadata__":{"mercer":"#;
 
-/// The only tensor of bytes. safetensors puts narrower types later, so it ends the file.
+/// The only tensor of `U8`, which safetensors puts after all our other types, so it ends the file.
 const CHECKSUM: &str = "checksum";
 
 /// `value` as a model file. `kind` says what it is, such as `svc`.

@@ -14,6 +14,9 @@ use crate::Result;
 /// The key of the JSON object that stands for a tensor.
 const TENSOR: &str = "$tensor";
 
+/// Longer JSON goes in a tensor of its text, since safetensors stops at a header of 100 MB.
+const INLINE_BYTES: usize = 64 << 10;
+
 /// Something that a model file can hold.
 ///
 /// Files outlive code, so never rename a field or change its meaning. A field that older files lack
@@ -59,10 +62,15 @@ impl Node {
         Self(Content::List(items.into_iter().map(T::store).collect()))
     }
 
-    /// A small value of one of this crate's own serialisable types. JSON has no infinity.
+    /// A value of one of this crate's own serialisable types. JSON has no infinity.
     pub fn json(value: &(impl Serialize + ?Sized)) -> Self {
         // Only maps with keys that are not text fail, and a null in their place fails to load.
-        Self(Content::Plain(serde_json::to_value(value).unwrap_or_default()))
+        Self(match serde_json::to_vec(value).unwrap_or_default() {
+            bytes if bytes.len() > INLINE_BYTES => {
+                Content::Array(Array { dtype: Dtype::I8, bytes })
+            }
+            _ => Content::Plain(serde_json::to_value(value).unwrap_or_default()),
+        })
     }
 
     /// This record with one more field.
@@ -118,7 +126,11 @@ impl Node {
 
     /// The value that [`json`](Self::json) was given.
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_value(self.clone().into_json("", &mut Vec::new())).map_err(damaged)
+        match &self.0 {
+            Content::Array(Array { dtype: Dtype::I8, bytes }) => serde_json::from_slice(bytes),
+            _ => serde_json::from_value(self.clone().into_json("", &mut Vec::new())),
+        }
+        .map_err(damaged)
     }
 
     fn is_absent(&self) -> bool {

@@ -6,7 +6,6 @@ use mercer_kernels::{AnyKernel, Kernel};
 use mercer_models::{GaussianProcess, GpModel};
 use serde_json::json;
 
-use super::least_squares::kernel_and_report;
 use super::{
     Functions, Kind, Model, Outputs, Predicted, Settings, Training, Tunable, Wanted, restore,
 };

@@ -89,20 +89,6 @@ fn pca(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
     Ok(Box::new(pca.fit_weighted(rows.x, &rows.weights_or_ones())?))
 }
 
-/// The methods of [`Model`] that follow from having an expansion and a report.
-macro_rules! kernel_and_report {
-    () => {
-        fn kernel(&self) -> &AnyKernel {
-            self.expansion().basis().kernel()
-        }
-
-        fn report(&self) -> Option<&Report> {
-            Some(self.report())
-        }
-    };
-}
-pub(super) use kernel_and_report;
-
 impl Model for RidgeModel {
     kernel_and_report!();
 

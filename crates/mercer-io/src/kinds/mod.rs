@@ -4,6 +4,19 @@
 //! model and defines a [`Kind`], and list that in [`KINDS`]. A new option is a field of
 //! [`Settings`].
 
+/// The methods of [`Model`] that follow from having an expansion and a report.
+macro_rules! kernel_and_report {
+    () => {
+        fn kernel(&self) -> &AnyKernel {
+            self.expansion().basis().kernel()
+        }
+
+        fn report(&self) -> Option<&Report> {
+            Some(self.report())
+        }
+    };
+}
+
 mod explain;
 mod gaussian;
 mod least_squares;
@@ -31,7 +44,6 @@ use crate::{Error, Facts, Goal, Labels, Result, Target};
 
 /// Every kind, in the order that help lists them.
 pub static KINDS: &[&Kind] = &[
-    // One to a line.
     &svm::SVC,
     &svm::NU_SVC,
     &svm::SVR,

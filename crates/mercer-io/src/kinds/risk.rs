@@ -5,7 +5,6 @@ use mercer_kernels::AnyKernel;
 use mercer_models::svm::Verification;
 use mercer_models::{ConvexLoss, Loss, Representer, RepresenterClassifier, RepresenterModel};
 
-use super::least_squares::kernel_and_report;
 use super::{
     Functions, Kind, Knob, Model, Outputs, Predicted, Settings, Training, Tunable, Wanted, restore,
 };

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use mercer_models::Landmarks;
+use mercer_models::{ClassWeights, Landmarks};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use super::Kind;
-use crate::{Error, Result};
+use crate::error::{listed, quoted};
+use crate::{Error, Labels, Result};
 
 /// Model settings as the user gave them; a fit fills in the defaults that it takes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -116,6 +117,23 @@ impl Settings {
         let takers: Vec<_> = takers.map(|kind| kind.name).collect();
         let (option, name, takers) = (Self::option(field), kind.name, takers.join(", "));
         Err(Error::Usage(format!("{option} does not apply to {name}; it is for --model {takers}")))
+    }
+}
+
+impl ClassWeight {
+    /// The weights in the order of `classes`. Fails if a label is not one of them.
+    pub(crate) fn of_classes(&self, classes: &[String]) -> Result<ClassWeights> {
+        let Self::Given(given) = self else { return Ok(ClassWeights::Balanced) };
+        let named = Labels { classes: given.keys().cloned().collect(), codes: Vec::new() };
+        let mut weights = vec![1.0; classes.len()];
+        for ((label, &weight), position) in given.iter().zip(named.positions_in(classes)) {
+            let unknown = || {
+                let (label, classes) = (quoted(label), listed(classes, 20));
+                Error::Usage(format!("--class-weight names {label}, but the classes are {classes}"))
+            };
+            weights[position.ok_or_else(unknown)?] = weight;
+        }
+        Ok(ClassWeights::Given(weights))
     }
 }
 

@@ -4,15 +4,14 @@ use mercer_core::{Context, DMatrix, Report, Samples};
 use mercer_kernels::AnyKernel;
 use mercer_models::Domain;
 use mercer_models::svm::Verification;
-use mercer_models::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
+use mercer_models::{OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
 use serde_json::json;
 
 use super::{
-    ClassWeight, Functions, Kind, Knob, Model, Outputs, Path, Predicted, Predictions, Settings,
-    Training, Tunable, Wanted, restore,
+    Functions, Kind, Knob, Model, Outputs, Path, Predicted, Predictions, Settings, Training,
+    Tunable, Wanted, restore,
 };
-use crate::error::{listed, quoted};
-use crate::{Error, Facts, Goal, Labels, Result, Target, Task};
+use crate::{Facts, Goal, Result, Target, Task};
 
 const C: f64 = 1.0;
 const NU: f64 = 0.5;
@@ -170,31 +169,8 @@ fn follow(path: &Path<'_>, completed: fn(&mut Settings) -> &mut Settings) -> Res
     })
 }
 
-impl ClassWeight {
-    /// The weights in the order of `classes`. Fails if a label is not one of them.
-    pub fn of_classes(&self, classes: &[String]) -> Result<ClassWeights> {
-        let Self::Given(given) = self else { return Ok(ClassWeights::Balanced) };
-        let named = Labels { classes: given.keys().cloned().collect(), codes: Vec::new() };
-        let mut weights = vec![1.0; classes.len()];
-        for ((label, &weight), position) in given.iter().zip(named.positions_in(classes)) {
-            let unknown = || {
-                let (label, classes) = (quoted(label), listed(classes, 20));
-                Error::Usage(format!("--class-weight names {label}, but the classes are {classes}"))
-            };
-            weights[position.ok_or_else(unknown)?] = weight;
-        }
-        Ok(ClassWeights::Given(weights))
-    }
-}
-
 impl Model for SvcModel<usize> {
-    fn kernel(&self) -> &AnyKernel {
-        self.expansion().basis().kernel()
-    }
-
-    fn report(&self) -> Option<&Report> {
-        Some(self.report())
-    }
+    kernel_and_report!();
 
     /// With probabilities the answer is the most probable class, whether or not they are wanted,
     /// so that no choice of output changes a label.
@@ -224,13 +200,7 @@ impl Model for SvcModel<usize> {
 }
 
 impl Model for SvrModel {
-    fn kernel(&self) -> &AnyKernel {
-        self.expansion().basis().kernel()
-    }
-
-    fn report(&self) -> Option<&Report> {
-        Some(self.report())
-    }
+    kernel_and_report!();
 
     fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
         let model = self.clone().with_context(ctx.clone());
@@ -257,13 +227,7 @@ impl Model for SvrModel {
 }
 
 impl Model for OneClassModel {
-    fn kernel(&self) -> &AnyKernel {
-        self.expansion().basis().kernel()
-    }
-
-    fn report(&self) -> Option<&Report> {
-        Some(self.report())
-    }
+    kernel_and_report!();
 
     fn predict(&self, x: &Samples<'_>, _: Wanted, ctx: &Context) -> Result<Outputs> {
         let scores: DMatrix<f64> = self.expansion().clone().with_context(ctx.clone()).scores(x)?;

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use mercer_core::Context;
 
+use super::Pipeline;
 use super::metrics::{Confusion, Evaluation, Metrics};
-use super::{Pipeline, predict};
 use crate::columns::drop_totals;
 use crate::error::listed;
 use crate::kinds::{Outputs, Predicted, Wanted};
@@ -62,7 +62,7 @@ impl<'a> Tally<'a> {
     pub fn add(&mut self, dataset: &Dataset, ctx: &Context) -> Result<()> {
         let scores = self.pipeline.classes().len() == 2;
         let wanted = Wanted { scores, probabilities: true, ..Wanted::default() };
-        for (_, batch) in predict::batches(dataset) {
+        for (_, batch) in self.pipeline.batches(dataset) {
             let start = Instant::now();
             let outputs =
                 self.pipeline.offered_outputs(&batch, wanted, &mut self.surprises, ctx)?;

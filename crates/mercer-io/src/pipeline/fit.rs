@@ -27,7 +27,8 @@ pub struct FitOptions {
     pub task: Option<Task>,
     /// The kernel; by default `rbf`. Widths that it leaves open come from the data.
     pub kernel: Option<Template>,
-    /// What must pass the kernel before the fit, such as `mercer::check::refuse_indefinite`.
+    /// What must pass the kernel before the fit: `mercer::check::refuse_indefinite`, or
+    /// `note_indefinite` to fit it whatever the verdict. Only a named kernel is fitted without one.
     pub screen: Option<Screen>,
     /// The model's own settings.
     pub settings: Settings,

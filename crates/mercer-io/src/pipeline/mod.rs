@@ -6,6 +6,7 @@ mod holdout;
 mod metrics;
 mod predict;
 mod screen;
+mod sheet;
 mod stream;
 mod verify;
 
@@ -18,8 +19,8 @@ use serde_json::{Value, json};
 
 pub use fit::{Fit, FitOptions};
 pub use metrics::{ClassScores, Confusion, Evaluation, Metrics};
-pub use predict::PredictOptions;
 pub use screen::Screen;
+pub use sheet::PredictOptions;
 pub use verify::verification_facts;
 
 use crate::file::{self, Node, Stored};

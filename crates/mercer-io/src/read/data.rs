@@ -24,7 +24,7 @@ pub struct Data {
 }
 
 /// What all the rows of a file share.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Heading {
     pub file: String,
     pub format: Format,
@@ -34,6 +34,13 @@ pub(crate) struct Heading {
     pub notes: Vec<String>,
     /// The reader's threads, which also turn the cells into numbers.
     pub ctx: Context,
+}
+
+impl Heading {
+    /// Roughly the memory for so many rows and sparse entries as numbers, and again as features.
+    pub fn bytes_to_encode(&self, rows: usize, entries: usize) -> usize {
+        rows.saturating_mul(16 * self.names.len()).saturating_add(36 * entries)
+    }
 }
 
 impl Data {
@@ -142,7 +149,7 @@ impl Data {
         let mut buffer = mercer_core::RowBuffer::default();
         for (chunk, row) in rows {
             let record = chunk.records.get(row);
-            records.push(record.line, record.cells()).map_err(|_| too_large(self.file()))?;
+            records.push(record.line, record.padded_cells()).map_err(|_| too_large(self.file()))?;
             if let Some(features) = &chunk.sparse {
                 sparse.push_copy(features.row(row, &mut buffer));
             }
@@ -154,7 +161,17 @@ impl Data {
     /// Roughly the memory that a fit holds for these rows: as text, typed and encoded.
     pub(crate) fn bytes_to_fit(&self) -> usize {
         let entries = self.sparse.as_ref().map_or(0, Samples::stored);
-        self.records.bytes() + 16 * self.len() * self.names().len() + 36 * entries
+        self.records.bytes() + self.heading.bytes_to_encode(self.len(), entries)
+    }
+
+    /// Whether a table's row has nothing in it. It gets a prediction, but teaches nothing.
+    pub(crate) fn is_empty_row(&self, row: usize) -> bool {
+        self.format() != Format::Libsvm && self.records.get(row).is_empty()
+    }
+
+    /// The position of the column that an option names, if it is given.
+    pub(crate) fn column_of(&self, option: &Option<String>) -> Result<Option<usize>> {
+        option.as_deref().map(|name| self.column(name)).transpose()
     }
 
     /// Keeps only these rows, without copying their text.

@@ -6,13 +6,13 @@ use csv_core::ReadRecordResult;
 use mercer_core::Context;
 use mercer_models::threads;
 
-use super::records::{Records, cut, is_padding};
+use super::records::{Records, cut, is_blank};
 use super::text::{BLOCK_BYTES, Block, Text};
-use super::{header, too_large};
+use super::too_large;
 use crate::{Error, Place, Result, limits};
 
 /// The most that is read at a time, and into how many blocks it is cut for the threads.
-const ROUND_BYTES: usize = 32 << 20;
+const ROUND_BYTES: usize = 8 << 20;
 const BLOCKS: usize = 4;
 
 pub(super) const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -44,9 +44,9 @@ struct Quoted {
 /// A block's records, and the parser of any that it ends inside.
 type Parsed = Result<(Records, Option<Box<Quoted>>)>;
 
-/// The delimiter of a table that starts with `head`.
+/// The delimiter of a table that starts with `head`. The sniffer takes milliseconds to start, so it
+/// is asked only if there is a choice.
 pub(super) fn sniff(head: &str) -> u8 {
-    let head = header::past_titles(head);
     let mut length = 0;
     for (count, line) in head.split_inclusive('\n').take(60).enumerate() {
         if count >= 10 && length > 16 << 10 {
@@ -123,17 +123,18 @@ impl Quoted {
 
     fn parse(mut self: Box<Self>, block: &Block) -> Parsed {
         let mut records = Records::default();
-        for (line, text) in (block.first_line..).zip(block.text.split_inclusive('\n')) {
+        for (line, mut text) in (block.first_line..).zip(block.text.split_inclusive('\n')) {
             if self.is_open {
                 self.check_closing(line, text)?;
-            } else if text == "\n" {
+            } else if is_blank(text) && !text.as_bytes().contains(&self.delimiter) {
                 continue;
             } else {
-                self.line = line;
+                // Joined files have a byte-order mark each. The parser would drop only a block's first.
+                (self.line, text) = (line, text.trim_start_matches('\u{feff}'));
             }
             self.is_open = !self.feed(text.as_bytes())?;
             if !self.is_open {
-                self.finish_record(text.starts_with('"'), &mut records)?;
+                self.finish_record(&mut records)?;
             }
         }
         Ok((records, self.is_open.then_some(self)))
@@ -175,13 +176,9 @@ impl Quoted {
         Ok(false)
     }
 
-    fn finish_record(&mut self, is_quoted: bool, records: &mut Records) -> Result<()> {
+    fn finish_record(&mut self, records: &mut Records) -> Result<()> {
         let (length, count) = std::mem::take(&mut self.filled);
         let text = str::from_utf8(&self.cells[..length]).map_err(|cause| self.fault(cause))?;
-        // `""` alone is how a table of one column writes a gap; any other empty row is layout.
-        if text.chars().all(is_padding) && !(is_quoted && count == 1) {
-            return Ok(());
-        }
         records.push(self.line, cut(text, &self.ends[..count])).map_err(|_| too_large(self.place()))
     }
 

@@ -99,6 +99,10 @@ impl SparseRows {
         self.end_row();
     }
 
+    pub(super) fn stored(&self) -> usize {
+        self.values.len()
+    }
+
     pub(crate) fn into_samples(self) -> Result<Samples<'static>> {
         let starts: Vec<usize> = [0].into_iter().chain(self.ends).collect();
         Ok(Samples::sparse(self.width, starts, self.columns, self.values)?)

@@ -27,11 +27,22 @@ pub use reread::Rereadable;
 use source::{Bytes, Consumed};
 use text::Text;
 
-use crate::error::counted;
 use crate::{DateOrder, Decimal, Error, Place, Result};
 
 /// How much text a chunk holds, give or take a line.
 const CHUNK_BYTES: usize = 4 << 20;
+
+/// The memory that reading on may take before it is next checked.
+const SPARE_BYTES: usize = 96 << 20;
+
+/// How files start that people keep data in and we do not read.
+const FOREIGN: [(&[u8], &str); 5] = [
+    (b"\xd0\xcf\x11\xe0", "this is an .xls or encrypted workbook; save it as .xlsx or CSV"),
+    (b"BZh91AY&", "this is packed by bzip2; pipe it in, as in: bzcat FILE | mercer fit -"),
+    (b"\xfd7zXZ", "this is packed by xz; pipe it in, as in: xzcat FILE | mercer fit -"),
+    (b"\x28\xb5\x2f\xfd", "this is packed by zstd; pipe it in, as in: zstdcat FILE | mercer fit -"),
+    (b"PAR1\x15", "this is a Parquet file; save it as CSV"),
+];
 
 /// The kinds of data file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,11 +115,6 @@ impl Reader {
         Self::start(name, Box::new(input), options, ctx)
     }
 
-    /// The file's size in bytes, as stored, unless it is a stream.
-    pub fn size(&self) -> Option<u64> {
-        self.size
-    }
-
     /// All the remaining rows.
     pub fn read_all(mut self) -> Result<Data> {
         self.read(usize::MAX)
@@ -117,7 +123,7 @@ impl Reader {
     fn start(file: &str, input: Bytes, options: &ReadOptions, ctx: &Context) -> Result<Self> {
         let consumed = Consumed::default();
         let (magic, input) = (source::unpack(input, &consumed))
-            .and_then(|input| source::peek(input, 4, <[u8]>::to_vec))
+            .and_then(|input| source::peek(input, 8, <[u8]>::to_vec))
             .map_err(|cause| Error::io(file, cause))?;
         let (file, notes, names) = (file.to_owned(), Vec::new(), vec!["label".into()]);
         let (format, options) = (Format::Xlsx, options.clone());
@@ -130,22 +136,22 @@ impl Reader {
             notes,
             ctx: ctx.unmonitored(),
         };
+        let foreign = FOREIGN.iter().find(|(start, _)| magic.starts_with(start));
+        if let (None, Some((_, cause))) = (heading.options.format, foreign) {
+            return Err(Place::file(&heading.file).error(cause));
+        }
         let (rows, mut pending) = match (heading.options.format, magic.as_slice()) {
-            (Some(Format::Xlsx), _) | (None, b"PK\x03\x04") => {
+            (Some(Format::Xlsx), _) | (None, [b'P', b'K', 3, 4, ..]) => {
                 let sheet = heading.options.sheet.as_deref();
                 let (records, note) = workbook::read(&heading.file, input, sheet, ctx)?;
                 heading.notes.extend(note);
                 (Rows::Loaded, records)
             }
-            (None, b"\xd0\xcf\x11\xe0") => {
-                let cause = "this is an .xls or encrypted workbook; save it as .xlsx or CSV";
-                return Err(Place::file(&heading.file).error(cause));
-            }
             _ => open_text(input, &mut heading)?,
         };
         check_options(&heading)?;
         if heading.format != Format::Libsvm {
-            take_header(&mut pending, &mut heading)?;
+            heading.take_header(&mut pending)?;
         }
         let (heading, pending, ctx) = (Arc::new(heading), Some(pending), ctx.clone());
         Ok(Self { heading, rows, pending, finished: false, consumed, size: None, ctx })
@@ -154,43 +160,57 @@ impl Reader {
     fn read(&mut self, bytes: usize) -> Result<Data> {
         let mut records = self.pending.take().unwrap_or_default();
         let mut sparse = SparseRows::default();
-        let (mut taken, mut checked) = (0, 0);
-        while taken < bytes && !self.finished {
+        let (mut taken, mut sifted) = (0, 0);
+        // Whether empty rows count depends on what follows them, so no chunk ends with one.
+        while !self.finished && (taken < bytes || filled_rows(&records) < records.len()) {
             let length = match &mut self.rows {
-                Rows::Delimited(rows) => rows.read(&mut records, bytes - taken)?,
+                Rows::Delimited(rows) => rows.read(&mut records, bytes.saturating_sub(taken))?,
                 Rows::Libsvm(text) => libsvm::read(text, &mut records, &mut sparse)?,
                 Rows::Loaded => 0,
             };
-            if self.heading.format == Format::Csv {
-                (checked..records.len()).try_for_each(|row| self.check_width(&records, row))?;
-            }
-            (taken, checked, self.finished) = (taken + length, records.len(), length == 0);
+            self.sift(&mut records, sifted)?;
+            (taken, sifted, self.finished) = (taken + length, records.len(), length == 0);
+            self.check_room(self.heading.bytes_to_encode(records.len(), sparse.stored()))?;
             match self.size {
-                Some(size) => self
-                    .ctx
-                    .progress("reading", self.consumed.bytes() as f64 / size.max(1) as f64)?,
+                Some(size) => {
+                    let share = self.consumed.bytes() as f64 / size.max(1) as f64;
+                    self.ctx.progress("reading", share)?;
+                }
                 None => self.ctx.checkpoint()?,
             }
+        }
+        // A spreadsheet writes out every row that was ever formatted.
+        if filled_rows(&records) < records.len() {
+            records.keep(0..filled_rows(&records));
+            self.note("passed over the empty rows that end the file");
         }
         let is_sparse = self.heading.format == Format::Libsvm;
         let sparse = is_sparse.then(|| sparse.into_samples()).transpose()?;
         Ok(Data { heading: self.heading.clone(), records, sparse })
     }
 
-    /// A row may differ from the header only by empty cells and nameless columns at its end.
-    fn check_width(&self, records: &Records, row: usize) -> Result<()> {
-        let (record, names) = (records.get(row), &self.heading.names);
-        let fits = match names.get(record.len()..) {
-            Some(unreached) => unreached.iter().all(String::is_empty),
-            None => record.cells().skip(names.len()).all(str::is_empty),
-        };
-        if fits {
-            return Ok(());
+    /// From the row `first` on, drops those that repeat the header and checks the others.
+    fn sift(&mut self, records: &mut Records, first: usize) -> Result<()> {
+        let before = records.len();
+        records.retain(first, |record| !self.heading.is_repeated_by(record));
+        if records.len() < before {
+            self.note("passed over the rows that repeat the header");
         }
-        let (found, expected) = (counted(record.len(), "cell"), counted(names.len(), "column"));
-        let hint = "if the header is misread, give --delimiter or --skip";
-        let cause = format!("the row has {found}, but the table has {expected}; {hint}");
-        Err(Place::file(&self.heading.file).line(record.line).error(cause))
+        (first..records.len()).try_for_each(|row| self.heading.check_width(records.get(row)))
+    }
+
+    fn note(&mut self, note: &str) {
+        if !self.heading.notes.iter().any(|known| known == note) {
+            Arc::make_mut(&mut self.heading).notes.push(note.into());
+        }
+    }
+
+    /// Memory that runs out later would abort the process, so it is asked for, untouched, now.
+    fn check_room(&self, bytes: usize) -> Result<()> {
+        let mut room = Vec::<u8>::new();
+        let reserved = room.try_reserve_exact(bytes.saturating_add(SPARE_BYTES));
+        std::hint::black_box(&room);
+        reserved.map_err(|_| too_large(Place::file(&self.heading.file)))
     }
 }
 
@@ -237,26 +257,9 @@ fn open_text(input: Bytes, heading: &mut Heading) -> Result<(Rows, Records)> {
     Ok((Rows::Delimited(Box::new(rows)), records))
 }
 
-/// Moves the header from `records` to `heading`, and drops what stands above it.
-fn take_header(records: &mut Records, heading: &mut Heading) -> Result<()> {
-    let start = match heading.options.skip {
-        Some(skip) => records.iter().take_while(|record| record.line <= skip).count(),
-        None if heading.options.no_header => 0,
-        None => header::find(records),
-    };
-    let Some(first) = records.iter().nth(start) else {
-        return Err(Place::file(&heading.file).error("there are no rows: the file is empty"));
-    };
-    if start > 0 && heading.options.skip.is_none() {
-        let line = first.line;
-        heading.notes.push(format!("took line {line} as the header; --skip chooses another"));
-    }
-    heading.names = match heading.options.no_header {
-        true => (1..=first.len()).map(|position| position.to_string()).collect(),
-        false => header::names(first),
-    };
-    records.keep(start + usize::from(!heading.options.no_header)..records.len());
-    Ok(())
+/// How many rows there are without those of nothing but delimiters at the end.
+fn filled_rows(records: &Records) -> usize {
+    records.iter().rposition(|row| row.len() == 1 || !row.is_empty()).map_or(0, |last| last + 1)
 }
 
 fn check_options(heading: &Heading) -> Result<()> {

@@ -6,6 +6,10 @@ use std::sync::Arc;
 /// A page this long takes no more rows, so a `u32` can point anywhere in it.
 const PAGE_BYTES: usize = 1 << 30;
 
+/// Follows a cell that a workbook holds as a number, so that no decimal convention applies to it.
+/// It is padding, and no workbook's text has it.
+pub(super) const NUMBER_MARK: char = '\0';
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Records {
     pages: Vec<Page>,
@@ -37,26 +41,21 @@ pub(crate) struct Record<'a> {
 }
 
 impl Records {
-    /// The rows that are not blank, in whole lines that have no quotes.
+    /// The rows of whole lines that have no quotes. A blank line is none.
     pub fn split(text: Arc<String>, first_line: u64, delimiter: u8) -> Self {
-        let (mut starts, mut rows, mut first_cell) = (vec![0], Vec::new(), 0);
+        let (mut starts, mut rows, mut first_cell, mut line) = (vec![0], Vec::new(), 0, first_line);
         starts.reserve(text.len() / 4);
         for_each_of([delimiter, b'\n'], text.as_bytes(), |at| {
             starts.push(at as u32 + 1);
             if text.as_bytes()[at] == b'\n' {
                 let cells = starts.len() as u32 - 1 - first_cell;
-                rows.push(Span {
-                    page: 0,
-                    first_cell,
-                    cells,
-                    line: first_line + rows.len() as u64,
-                });
-                first_cell += cells;
+                if cells > 1 || !is_blank(&text[starts[first_cell as usize] as usize..at]) {
+                    rows.push(Span { page: 0, first_cell, cells, line });
+                }
+                (first_cell, line) = (first_cell + cells, line + 1);
             }
         });
-        let page = Page { text, starts };
-        rows.retain(|&span| !page.get(span).cells().all(str::is_empty));
-        Self { pages: vec![page], rows }
+        Self { pages: vec![Page { text, starts }], rows }
     }
 
     pub fn len(&self) -> usize {
@@ -105,13 +104,19 @@ impl Records {
         self.pages[self.rows[row].page].get(self.rows[row])
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> + Clone {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Record<'_>> + DoubleEndedIterator + Clone {
         (0..self.len()).map(|row| self.get(row))
     }
 
     /// Keeps only these rows, without moving their text.
     pub fn keep(&mut self, rows: impl Iterator<Item = usize>) {
         self.rows = rows.map(|row| self.rows[row]).collect();
+    }
+
+    /// Of the rows from `first` on, keeps those that pass.
+    pub fn retain(&mut self, first: usize, mut passes: impl FnMut(Record<'_>) -> bool) {
+        let fails = |span: &mut Span| !passes(self.pages[span.page].get(*span));
+        self.rows.extract_if(first.., fails).for_each(drop);
     }
 }
 
@@ -146,8 +151,22 @@ impl<'a> Record<'a> {
         &self.text.as_bytes()[self.range(column)]
     }
 
-    pub fn cells(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator {
+    pub fn cells(self) -> impl ExactSizeIterator<Item = &'a str> {
         (0..self.len()).map(move |column| self.cell(column))
+    }
+
+    /// The cells as they were pushed.
+    pub fn padded_cells(self) -> impl ExactSizeIterator<Item = &'a str> {
+        (0..self.len()).map(move |column| &self.text[self.range(column)])
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.cells().all(str::is_empty)
+    }
+
+    /// Whether a workbook holds the cell as a number, and not as text.
+    pub fn is_number(self, column: usize) -> bool {
+        self.text[self.range(column)].ends_with(NUMBER_MARK)
     }
 
     #[inline]
@@ -185,8 +204,12 @@ fn for_each_of(wanted: [u8; 2], text: &[u8], mut visit: impl FnMut(usize)) {
     (text.len() - rest.len()..text.len()).filter(|&at| is_wanted(text[at])).for_each(visit);
 }
 
+pub(super) fn is_blank(text: &str) -> bool {
+    text.chars().all(is_padding)
+}
+
 /// Spaces, control characters and the invisible ones that pasted text brings.
-pub(super) fn is_padding(character: char) -> bool {
+fn is_padding(character: char) -> bool {
     character.is_whitespace()
         || character.is_control()
         || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')

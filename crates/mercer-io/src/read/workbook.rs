@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx};
 use mercer_core::Context;
 
-use super::records::{Records, cut, is_padding};
+use super::records::{NUMBER_MARK, Records, cut, is_blank};
 use super::source::{self, Bytes};
 use super::too_large;
 use crate::error::{listed, quoted};
@@ -77,9 +77,12 @@ fn read_sheet(
         let next_line = position.map(|(row, _)| u64::from(row) + 1);
         if next_line != Some(line) {
             ctx.checkpoint()?;
-            if !text.chars().all(is_padding) {
-                let pushed = records.push(line, cut(&text, &ends));
-                pushed.map_err(|_| too_large(Place::file(file).line(line)))?;
+            if !is_blank(&text) {
+                // The sheet leaves out the empty rows between filled ones.
+                let gap = records.iter().next_back().map_or(line, |last| last.line + 1)..line;
+                (gap.into_iter().try_for_each(|empty| records.push(empty, cut("", &[]))))
+                    .and_then(|()| records.push(line, cut(&text, &ends)))
+                    .map_err(|_| too_large(Place::file(file).line(line)))?;
             }
             text.clear();
             ends.clear();
@@ -87,6 +90,9 @@ fn read_sheet(
         let (Some(cell), Some((row, column))) = (cell, position) else { return Ok(records) };
         let column = column as usize;
         line = u64::from(row) + 1;
+        if line > limits::SHEET_ROWS {
+            return Err(unreadable(file, format!("a sheet ends at row {}", limits::SHEET_ROWS)));
+        }
         if column < ends.len() || column >= limits::COLUMNS || text.len() > limits::LINE_BYTES {
             return Err(unreadable(file, format!("row {line} is out of order or too long")));
         }
@@ -102,14 +108,16 @@ fn write_cell(value: &DataRef<'_>, text: &mut String) -> std::fmt::Result {
     match value {
         DataRef::Empty => Ok(()),
         DataRef::Int(number) => write!(text, "{number}"),
-        DataRef::Float(number) => write_number(*number, text),
+        DataRef::Float(number) => write!(text, "{number}{NUMBER_MARK}"),
         DataRef::Bool(truth) => text.write_str(if *truth { "TRUE" } else { "FALSE" }),
         DataRef::Error(error) => write!(text, "{error}"),
         DataRef::SharedString(string) => text.write_str(string),
         DataRef::String(string) | DataRef::DateTimeIso(string) | DataRef::DurationIso(string) => {
             text.write_str(string)
         }
-        DataRef::DateTime(span) if span.is_duration() => write_number(span.as_f64(), text),
+        DataRef::DateTime(span) if span.is_duration() => {
+            write!(text, "{}{NUMBER_MARK}", span.as_f64())
+        }
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, milli) = moment.to_ymd_hms_milli();
             let date = format!("{year:04}-{month:02}-{day:02}");
@@ -122,13 +130,6 @@ fn write_cell(value: &DataRef<'_>, text: &mut String) -> std::fmt::Result {
             }
         }
     }
-}
-
-/// A fourth decimal keeps 3.875 from being taken for the thousands of a text cell.
-fn write_number(number: f64, text: &mut String) -> std::fmt::Result {
-    let written = number.to_string();
-    let looks_grouped = written.split_once('.').is_some_and(|(_, fraction)| fraction.len() == 3);
-    write!(text, "{written}{}", if looks_grouped { "0" } else { "" })
 }
 
 fn unreadable(file: &str, cause: impl std::fmt::Display) -> Error {

@@ -7,6 +7,7 @@ use mercer_io::{
 };
 
 use crate::reading::{assert_refused, open, read_as, table};
+use crate::workbooks::workbook;
 
 /// Forty rows below `header`.
 fn rows(header: &str, row: impl Fn(usize) -> String) -> String {
@@ -91,7 +92,7 @@ fn merged_categories_and_skipped_rows_are_reported_and_labels_keep_their_case() 
         (&*labels.classes, &*labels.codes),
         (&["A".into(), "a".into()][..], &[1, 0, 1, 0][..])
     );
-    for phrase in ["took \"male\", \"Male\" as one value", "skipped 2 rows", "differ in case"] {
+    for phrase in ["took \"male\", \"Male\" as one value", "skipped 2 rows", "look alike"] {
         assert!(notes.iter().any(|note| note.contains(phrase)), "{phrase}: {notes:?}");
     }
 }
@@ -220,6 +221,33 @@ fn prediction_matches_columns_by_name_and_answers_every_row() {
         "filled 1 gap with the training mean",
     ];
     assert_eq!(notes.unwrap(), expected);
+}
+
+#[test]
+fn an_empty_row_among_others_is_predicted_as_its_gaps_are_and_teaches_nothing() {
+    let clean = "u,v,y\n1,5,0.5\n2,3,1.5\n8,4,4.5\n";
+    let predict = |model: &Pipeline, query: Vec<u8>| {
+        let (reader, mut output) = (open(query, &ReadOptions::default()).unwrap(), Vec::new());
+        let (options, ctx) = (PredictOptions::default(), Context::default());
+        model.write_predictions(reader, &options, ("out", &mut output), &ctx).unwrap();
+        String::from_utf8(output).unwrap()
+    };
+    let model = train(clean, &FitOptions::target("y"));
+    let expected = predict(&model, "u,v\n1,5\nNA,NA\n8,4\n".into());
+    assert_eq!(expected.lines().count(), 4);
+    for query in [
+        "u,v\n1,5\n,\n8,4\n".into(),
+        ",\nu,v\n1,5\n\n\"\",\"\"\n8,4\n,\n,\n".into(),
+        workbook(&[("data", "'u|'v\n1|5\n\n8|4\n|")]),
+    ] {
+        assert_eq!(predict(&model, query), expected);
+    }
+    for (model, raw) in [("svr", true), ("one-class", false)] {
+        let mut options = FitOptions { model: Kind::named(model).ok(), ..FitOptions::target("y") };
+        options.columns.raw = raw;
+        let read = |text: &str| read_as(Data::parse(text).unwrap(), &options).unwrap();
+        assert_eq!(read(&clean.replace("\n2", "\n,,\n2")), read(clean));
+    }
 }
 
 #[test]

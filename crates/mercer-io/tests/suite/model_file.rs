@@ -57,6 +57,18 @@ fn every_kind_predicts_the_same_bits_after_loading_and_saves_the_same_bytes() {
     }
 }
 
+/// safetensors refuses a header of over 100 MB, which the widest tables would otherwise need.
+#[test]
+fn the_header_does_not_grow_with_the_columns() {
+    let line = |start: &str| Vec::from_iter((0..4000).map(|at| format!("{start}{at}"))).join(",");
+    let data = Data::parse(format!("{},y\n{},a\n{},b", line("x"), line("1"), line("2"))).unwrap();
+    let model = fit(KINDS[0], data.clone());
+    let bytes = model.to_bytes().unwrap();
+    assert!(u64::from_le_bytes(*bytes.first_chunk().unwrap()) < 10_000);
+    let predict = |model: Pipeline| model.predict(&data, Wanted::default(), &Context::default());
+    assert_eq!(predict(Pipeline::from_bytes(&bytes).unwrap()).unwrap(), predict(model).unwrap());
+}
+
 #[test]
 fn every_cut_and_every_changed_byte_is_caught() {
     let mut bytes = fit(KINDS[0], table()).to_bytes().unwrap();

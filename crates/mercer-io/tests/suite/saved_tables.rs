@@ -139,6 +139,23 @@ fn titles_and_totals() {
 }
 
 #[test]
+fn joined_files_repeat_their_header_and_their_byte_order_mark() {
+    for header in ["\u{feff}cap,y\n", "\u{feff}\"cap\",\"y\"\n", "\u{feff}\n\"cap\",y\n"] {
+        let data = Data::parse(format!("{header}flat,a\n{header}bell,b\n")).unwrap();
+        assert_eq!(Vec::from_iter(data.cells(0)), ["flat", "bell"]);
+        assert_eq!(data.notes(), ["passed over the rows that repeat the header"]);
+    }
+}
+
+#[test]
+fn a_table_of_one_column_is_not_split() {
+    for cells in [["31/01/2024", "01/02/2024 9:30"], ["New York", "San Jose"], ["12 kg", ""]] {
+        let text = format!("first seen\n{}\n\"{}\"\n", cells[0], cells[1]);
+        assert_eq!(Vec::from_iter(Data::parse(text).unwrap().cells(0)), cells);
+    }
+}
+
+#[test]
 fn spaces_and_letter_case() {
     assert_clean(&[
         edited(&[(",", " , ")]),
@@ -239,4 +256,5 @@ fn broken_rows_are_located() {
     assert_refused(table(edited(&[("12750", "\"12750")])), &["line 4", "never closes"]);
     assert_refused(table(""), &["empty"]);
     assert_refused(table(b"\x89PNG\0\0\0"), &["not text"]);
+    assert_refused(table(b"BZh91AY&SY"), &["bzcat"]);
 }

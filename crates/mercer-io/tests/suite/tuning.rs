@@ -78,6 +78,7 @@ fn only_what_is_left_open_is_tuned() {
     let with_kernel = |text| {
         options(|it| {
             it.kernel = Some(Template::parse(text).unwrap());
+            it.screen = Some(|_, _| Ok(None));
             (it.settings.c, it.settings.epsilon) = (Some(3.0), Some(20.0));
         })
     };
@@ -88,6 +89,13 @@ fn only_what_is_left_open_is_tuned() {
     assert_eq!(axes(with_kernel("matern(nu=1.5, length=1) + rbf * laplacian")), "gamma 1, gamma 2");
     assert_eq!(axes(options(|it| it.columns.raw = true)), "");
     assert_eq!(axes(options(|it| it.no_tune = true)), "");
+}
+
+#[test]
+fn a_typed_formula_is_not_fitted_unjudged() {
+    let options = options(|it| it.kernel = Template::parse("tanh(dot(x, z))").ok());
+    let fit = Pipeline::fit(wiggle(30, 1), &options, &Context::default());
+    crate::reading::assert_refused(fit, &["may be no kernel", "FitOptions::screen"]);
 }
 
 /// An outlier, gaps and a category of one row each change a model whose preprocessing sees them.

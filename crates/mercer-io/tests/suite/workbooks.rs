@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use mercer_io::ReadOptions;
+use mercer_io::{Data, ReadOptions};
 
 use crate::reading::{assert_refused, open, table};
 
@@ -61,9 +61,9 @@ fn a_sheet_reads_as_its_csv_does() {
 
 #[test]
 fn decimal_commas_in_text_cells_leave_numeric_cells_alone() {
-    let rows = "'u|'v|'w|'y\n'1,5|'3.250|3.875|'a\n'2,5|'4.000|1.125|'b";
-    let seen = table(workbook(&[("data", rows)])).unwrap();
-    assert_eq!(seen.rows, [[1.5, 3250.0, 3.875], [2.5, 4000.0, 1.125]]);
+    let book = workbook(&[("data", "'u|'v|'w|'y\n'1,5|'3.250|3.875|'a\n2.5|'4.000|1.125|'b")]);
+    assert_eq!(table(&*book).unwrap().rows, [[1.5, 3250.0, 3.875], [2.5, 4000.0, 1.125]]);
+    assert_eq!(Data::parse(book).unwrap().cell(0, 2), "3.875");
 }
 
 #[test]

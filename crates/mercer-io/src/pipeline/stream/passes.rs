@@ -46,7 +46,7 @@ impl Passes<'_> {
         while let Some(data) = chunks.next() {
             let mut data = data?;
             let note = chunks.peek().is_none().then(|| drop_totals(&mut data)).flatten();
-            let group = find(&data, &self.options.columns.group)?;
+            let group = data.column_of(&self.options.columns.group)?;
             let is_held = |row: usize, share: f64| {
                 let hash = |column| crc32fast::hash(data.cell(row, column).as_bytes()).into();
                 let key = group.map_or((first + row) as u64, hash);
@@ -111,7 +111,7 @@ impl Passes<'_> {
     /// The kept rows that have a target and some weight, as far as their text shows.
     fn usable(&self, Chunk { data, kept, .. }: &Chunk) -> Result<Vec<usize>> {
         let columns = &self.options.columns;
-        let (target, weight) = (self.target(data)?, find(data, &columns.weight)?);
+        let (target, weight) = (self.target(data)?, data.column_of(&columns.weight)?);
         let is_usable = |&row: &usize| {
             target.is_none_or(|column| !columns.gaps.in_text(data.cell(row, column)))
                 && weight.is_none_or(|column| number::plain(data.cell(row, column)) != Some(0.0))
@@ -120,7 +120,7 @@ impl Passes<'_> {
     }
 
     fn target(&self, data: &Data) -> Result<Option<usize>> {
-        Ok(find(data, &self.options.columns.target)?.or(data.sparse().map(|_| 0)))
+        Ok(data.column_of(&self.options.columns.target)?.or(data.sparse().map(|_| 0)))
     }
 }
 
@@ -132,8 +132,4 @@ impl Chunk {
         }
         self.data
     }
-}
-
-fn find(data: &Data, name: &Option<String>) -> Result<Option<usize>> {
-    name.as_deref().map(|name| data.column(name)).transpose()
 }
