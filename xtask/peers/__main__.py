@@ -1,13 +1,13 @@
-"""`python -m peers FOLDER JOB [--threads N] [--python]` prints each peer's best times as JSON."""
+"""`python -m peers [--threads N] [--python]` reads a folder and a job, as a line of JSON, and
+answers with a line that has each peer's best times, until its input ends."""
 
 import argparse
 import json
 import os
+import sys
 from pathlib import Path
 
 parser = argparse.ArgumentParser()
-parser.add_argument("folder", type=Path)
-parser.add_argument("job")
 parser.add_argument("--threads", type=int)
 parser.add_argument("--python", action="store_true")
 
@@ -19,4 +19,6 @@ if __name__ == "__main__":
     # Only now, since the libraries count the cores as they load.
     from peers.race import race
 
-    print(json.dumps(race(options.folder, options.job, options.python)))
+    for line in sys.stdin:
+        folder, job = json.loads(line)
+        print(json.dumps(race(Path(folder), job, options.python)), flush=True)

@@ -23,7 +23,6 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import pairwise, root_mean_squared_error
 from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import all_estimators
 
 from peers.run import Attempt, Data, Run
 
@@ -147,7 +146,7 @@ def kernel_matrix(gamma: float) -> Job:
     """One stage: the RBF kernel of the training samples with themselves."""
 
     def ours(x: Any) -> Any:
-        return _mercer().pairwise_kernels(x, metric="rbf", gamma=gamma)
+        return mercer_package().pairwise_kernels(x, metric="rbf", gamma=gamma)
 
     theirs = partial(pairwise.rbf_kernel, gamma=gamma)
     return beside(call("matrix", theirs, np.sum), call("matrix", ours, np.sum))
@@ -174,9 +173,9 @@ def on_landmarks(count: int, gamma: float, estimator: Any) -> Job:
     def ours(run: Run) -> None:
         shared = {"gamma": gamma, "n_components": count, "tol": 1e-6, "random_state": 0}
         if is_regressor(estimator):
-            twin = _mercer().LandmarkRidge(alpha=estimator.alpha, **shared)
+            twin = mercer_package().LandmarkRidge(alpha=estimator.alpha, **shared)
         else:
-            twin = _mercer().LandmarkLogistic(alpha=0.5 / estimator.C, **shared)
+            twin = mercer_package().LandmarkLogistic(alpha=0.5 / estimator.C, **shared)
         fit_and_predict(twin, np.float64, False, run)
 
     theirs = partial(fit_and_predict, steps, np.float64, False)
@@ -198,14 +197,14 @@ def gaussian() -> Job:
         run.score("likelihood", likelihood(process, run) - len(y) * np.log(y.std()))
 
     def ours(run: Run) -> None:
-        run.score("likelihood", likelihood(_mercer().GaussianProcess(gamma=0.5), run))
+        run.score("likelihood", likelihood(mercer_package().GaussianProcess(gamma=0.5), run))
 
     return beside(only(SKLEARN, theirs), only(MERCER, ours))
 
 
 def read_csv() -> Job:
     """One stage: pandas reads the file that mercer read."""
-    return _read("pandas", lambda path: pandas.read_csv(path)["label"])
+    return _read("pandas", lambda path: pandas.read_csv(path)["y"])
 
 
 def read_libsvm() -> Job:
@@ -253,7 +252,9 @@ def only(peer: str, work: Callable[[Run], None]) -> Job:
     return lambda _data: [Attempt(peer, work)]
 
 
-def fit_and_predict(estimator: Any, dtype: type, sparse: bool, run: Run) -> None:
+def fit_and_predict(
+    estimator: Any, dtype: type, sparse: bool, run: Run, warm_up_rows: int = WARM_UP_ROWS
+) -> None:
     """Times an estimator on data that is already in the form that it likes."""
     train, test = run.data.train, run.data.test
     x, query = (_convert(split.x, dtype, sparse) for split in (train, test))
@@ -261,7 +262,7 @@ def fit_and_predict(estimator: Any, dtype: type, sparse: bool, run: Run) -> None
     # So few rows may make the settings infeasible, but load the libraries all the same.
     with contextlib.suppress(ValueError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        clone(estimator).fit(x[:WARM_UP_ROWS], y[:WARM_UP_ROWS]).predict(query[:WARM_UP_ROWS])
+        clone(estimator).fit(x[:warm_up_rows], y[:warm_up_rows]).predict(query[:warm_up_rows])
     run.time("fit", lambda: estimator.fit(x, y))
     predicted = run.time("predict", lambda: estimator.predict(query))
     if is_regressor(estimator):
@@ -289,13 +290,13 @@ def onedal_must_run() -> Iterator[None]:
         raise RuntimeError("oneDAL did not report a fit")
 
 
-def _mercer() -> Any:
+def mercer_package() -> Any:
     """Imported late, since it is installed only for `--python`."""
     return importlib.import_module("mercer")
 
 
 def _twin(estimator: Any) -> Any:
-    return getattr(_mercer(), type(estimator).__name__)(**estimator.get_params(deep=False))
+    return getattr(mercer_package(), type(estimator).__name__)(**estimator.get_params(deep=False))
 
 
 def _layouts(x: Any) -> list[bool]:
@@ -307,6 +308,3 @@ def _layouts(x: Any) -> list[bool]:
 
 def _convert(x: Any, dtype: type, sparse: bool) -> Any:
     return (x.toarray() if issparse(x) and not sparse else x).astype(dtype, copy=False)
-
-
-NAMES: dict[str, Any] = {**dict(all_estimators()), "pairwise": pairwise, **globals()}

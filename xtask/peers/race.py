@@ -12,12 +12,17 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from peers import jobs
+from sklearn.utils import all_estimators
+
+from peers import jobs, sweep
 from peers.run import Attempt, Data, Run
 
 # No stage is cut off sooner, so that a peer that fits slowly can still show its prediction.
 GRACE_SECONDS = 4.0
 LONGEST_SECONDS = 60.0
+
+# What the expression of a job may name.
+NAMES: dict[str, Any] = {**vars(sweep), **dict(all_estimators()), **vars(jobs)}
 
 
 @dataclass
@@ -36,7 +41,8 @@ def race(folder: Path, job: str, python: bool) -> list[dict[str, Any]]:
     processes.set_forkserver_preload(["peers.race", "sklearnex.svm"])
     results: dict[str, Result] = defaultdict(Result)
     losers: set[str] = set()
-    for index, attempt in enumerate(_attempts(job, Data(folder))):
+    data = Data(folder)
+    for index, attempt in enumerate(_attempts(job, data)):
         if attempt.settings in losers or (attempt.peer == jobs.MERCER and not python):
             continue
         receiver, sender = processes.Pipe(duplex=False)
@@ -44,9 +50,10 @@ def race(folder: Path, job: str, python: bool) -> list[dict[str, Any]]:
         process.start()
         sender.close()
         best = _best_times(results)
+        limits = {} if attempt.peer == jobs.MERCER else data.limits
         finished = False
         try:
-            finished = _watch(receiver, results[attempt.peer], best)
+            finished = _watch(receiver, results[attempt.peer], best, limits)
         finally:
             if not finished and process.pid:
                 with contextlib.suppress(ProcessLookupError):
@@ -61,7 +68,7 @@ def race(folder: Path, job: str, python: bool) -> list[dict[str, Any]]:
 
 
 def _attempts(job: str, data: Data) -> list[Attempt]:
-    attempts: list[Attempt] = eval(job, jobs.NAMES)(data)
+    attempts: list[Attempt] = eval(job, NAMES)(data)
     return attempts
 
 
@@ -80,7 +87,9 @@ def _best_times(results: dict[str, Result]) -> dict[str, float]:
     return best
 
 
-def _watch(attempt: Connection, result: Result, best: dict[str, float]) -> bool:
+def _watch(
+    attempt: Connection, result: Result, best: dict[str, float], limits: dict[str, float]
+) -> bool:
     """Adds an attempt's reports to `result`. False if it must be cut off."""
     stage, limit, per = "set-up", LONGEST_SECONDS, 1.0
     while attempt.poll(limit):
@@ -91,7 +100,7 @@ def _watch(attempt: Connection, result: Result, best: dict[str, float]) -> bool:
         stage, limit, per = "set-up", LONGEST_SECONDS, 1.0
         if event == "start":
             stage, per = name, value
-            limit = min(max(best[stage] * per, GRACE_SECONDS), LONGEST_SECONDS)
+            limit = min(limits.get(stage) or max(best[stage] * per, GRACE_SECONDS), LONGEST_SECONDS)
         elif event == "time":
             result.times[name] = min(value, result.times.get(name, math.inf))
         else:

@@ -28,8 +28,10 @@ class Data:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         manifest = json.loads((folder / "manifest.json").read_text())
-        self.repeat_seconds: float = manifest["repeat_seconds"]
-        self.repeat_count: int = manifest["repeat_count"]
+        self.repeat_seconds: float = manifest["repeats"]["seconds"]
+        self.repeat_count: int = manifest["repeats"]["count"]
+        # Seconds after which a peer is cut off, for the stages that have a limit of their own.
+        self.limits: dict[str, float] = manifest["limits"]
         self.train = self._split("train", **manifest["train"])
         self.test = self._split("test", **manifest["test"])
 

@@ -1,5 +1,7 @@
 //! The arrays that a row works on.
 
+use std::fmt::Display;
+use std::io::Write;
 use std::path::Path;
 
 use mercer::Samples;
@@ -17,7 +19,7 @@ pub struct Split {
     pub y: Vec<f64>,
 }
 
-type Load = dyn Fn(&Path) -> Result<Dataset>;
+type Load = dyn Fn(&Path, u64) -> Result<Dataset>;
 
 /// A recipe for a [`Dataset`], followed only if its row is run.
 pub struct Source {
@@ -26,27 +28,30 @@ pub struct Source {
 }
 
 impl Source {
-    /// Data that is made on the spot.
-    pub fn seeded(make: impl Fn() -> Result<Dataset> + 'static) -> Self {
-        Self { load: Box::new(move |_| make()), public: false }
+    /// Data that is made on the spot, from a seed.
+    pub fn seeded(make: impl Fn(u64) -> Result<Dataset> + 'static) -> Self {
+        Self { load: Box::new(move |_, seed| make(seed)), public: false }
     }
 
     /// Data that is read from the `--data` folder.
     pub fn public(read: impl Fn(&Path) -> Result<Dataset> + 'static) -> Self {
-        Self { load: Box::new(read), public: true }
+        Self { load: Box::new(move |folder, _| read(folder)), public: true }
     }
 
     pub fn is_public(&self) -> bool {
         self.public
     }
 
-    pub fn load(&self, folder: Option<&Path>) -> Result<Dataset> {
-        (self.load)(folder.unwrap_or(Path::new(".")))
+    pub fn load(&self, folder: Option<&Path>, seed: u64) -> Result<Dataset> {
+        (self.load)(folder.unwrap_or(Path::new(".")), seed)
     }
 
     /// The same data after `change`.
     pub fn map(self, change: impl Fn(Dataset) -> Result<Dataset> + 'static) -> Self {
-        Self { load: Box::new(move |folder| change((self.load)(folder)?)), public: self.public }
+        Self {
+            load: Box::new(move |folder, seed| change((self.load)(folder, seed)?)),
+            public: self.public,
+        }
     }
 
     /// Only the first `count` training rows.
@@ -104,6 +109,34 @@ impl Split {
 
     pub fn labels(&self) -> Vec<usize> {
         self.y.iter().map(|&class| class as usize).collect()
+    }
+
+    /// Writes dense rows as CSV, with the target `y`, and sparse ones in LIBSVM's format.
+    pub fn write<D: Display>(&self, mut out: impl Write, show: impl Fn(f64) -> D) -> Result<()> {
+        if !self.x.is_sparse() {
+            writeln!(out, "y{}", String::from_iter((0..self.x.ncols()).map(|k| format!(",x{k}"))))?;
+        }
+        self.write_rows(out, show)
+    }
+
+    /// The same without a header.
+    pub fn write_rows<D: Display>(
+        &self,
+        mut out: impl Write,
+        show: impl Fn(f64) -> D,
+    ) -> Result<()> {
+        let mut buffer = Default::default();
+        for (row, &target) in self.y.iter().enumerate() {
+            write!(out, "{}", show(target))?;
+            for (column, value) in self.x.row(row, &mut buffer).entries() {
+                match self.x.is_sparse() {
+                    true => write!(out, " {}:{}", column + 1, show(value))?,
+                    false => write!(out, ",{}", show(value))?,
+                }
+            }
+            writeln!(out)?;
+        }
+        Ok(out.flush()?)
     }
 
     /// The rows whose index is `wanted`.

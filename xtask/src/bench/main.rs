@@ -12,11 +12,14 @@ mod row;
 mod rows;
 mod run;
 mod score;
+mod sweep;
 mod synthetic;
 mod table;
 
+use std::collections::BTreeMap;
 use std::env;
 use std::error::Error;
+use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
@@ -26,10 +29,12 @@ use serde::de::DeserializeOwned;
 
 use crate::peers::Python;
 use crate::row::Row;
-use crate::run::{Measurement, Run};
+use crate::run::{Measurement, Repeats, Run};
 use crate::table::Table;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+const REPEATS: Repeats = Repeats { seconds: 1.0, count: 25 };
 
 /// Times mercer, prints one table, and fails if any answer is wrong.
 #[derive(Parser)]
@@ -37,6 +42,13 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 struct Options {
     /// Run only these rows. A name that is no row's selects every row that contains it
     names: Vec<String>,
+    /// Run the sweep instead: every model, kernel, layout and size, through each interface. A name
+    /// such as ridge/sparse selects the cases that have all of its parts
+    #[arg(long, conflicts_with_all = ["data", "scaling", "no_verify", "memory"])]
+    sweep: bool,
+    /// The seed of synthetic data [default: 0, or a fresh one for the sweep]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Add the rows on public data, read from this folder
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
@@ -66,6 +78,18 @@ struct Options {
     measure: Vec<String>,
 }
 
+impl Options {
+    fn context(&self) -> Context {
+        Context::default()
+            .with_threads(self.threads.unwrap_or(0))
+            .with_memory(self.memory.unwrap_or(Context::DEFAULT_MEMORY))
+    }
+
+    fn load(&self, row: &Row) -> Result<data::Dataset> {
+        row.source.load(self.data.as_deref(), self.seed.unwrap_or(0))
+    }
+}
+
 fn main() -> ExitCode {
     bench(&Options::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error}");
@@ -74,6 +98,10 @@ fn main() -> ExitCode {
 }
 
 fn bench(options: &Options) -> Result<ExitCode> {
+    if options.sweep {
+        let fresh = || RandomState::new().hash_one(()) % 1_000_000;
+        return sweep::sweep(options, options.seed.unwrap_or_else(fresh));
+    }
     let all = rows::all();
     if let [name, folder] = &options.measure[..] {
         let row = all.iter().find(|row| row.name == *name).ok_or("no such row")?;
@@ -86,10 +114,10 @@ fn bench(options: &Options) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let python = options.peers.then(|| Python::prepare(options.python)).transpose()?;
+    let mut python = options.peers.then(|| Python::start(options)).transpose()?;
     let mut table = Table::start(&chosen, options);
     for row in chosen {
-        match measure_all(row, python.as_ref(), options) {
+        match measure_all(row, python.as_mut(), options) {
             Ok((ours, peers)) => table.add(row, &ours, &peers),
             Err(error) => table.add_failure(row, &error.to_string()),
         }
@@ -112,7 +140,7 @@ fn choose<'a>(all: &'a [Row], options: &Options) -> Result<Vec<&'a Row>> {
 
 fn measure_all(
     row: &Row,
-    python: Option<&Python>,
+    python: Option<&mut Python>,
     options: &Options,
 ) -> Result<(Measurement, Vec<peers::Peer>)> {
     let folder = tempfile::tempdir()?;
@@ -127,8 +155,7 @@ fn measure_all(
     }
     let peers = match (python, &row.job) {
         (Some(python), Some(job)) => {
-            let data = row.source.load(options.data.as_deref())?;
-            python.race(job, data, folder.path(), options)?
+            python.race(job, options.load(row)?, folder.path(), REPEATS, &BTreeMap::new())?
         }
         _ => Vec::new(),
     };
@@ -136,11 +163,9 @@ fn measure_all(
 }
 
 fn measure_here(row: &Row, folder: &Path, options: &Options) -> Result<Measurement> {
-    let data = row.source.load(options.data.as_deref())?;
-    let context = Context::default()
-        .with_threads(options.threads.unwrap_or(0))
-        .with_memory(options.memory.unwrap_or(Context::DEFAULT_MEMORY));
-    let mut run = Run::start(context, folder, !options.no_verify);
+    let data = options.load(row)?;
+    let mut run = Run::start(options.context(), folder, REPEATS);
+    run.verify = !options.no_verify;
     run.for_libsvm = options.peers && row.headline;
     run.data = options.data.as_deref().unwrap_or(run.data);
     (row.work)(&mut run, &data)?;
@@ -154,6 +179,11 @@ fn json_from<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
         return Err(output.status.to_string().into());
     }
     Ok(serde_json::from_slice(&output.stdout)?)
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.stdout(Stdio::null()).status()?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?}: {status}").into()) }
 }
 
 fn bytes(text: &str) -> std::result::Result<usize, String> {

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::time::Instant;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::data::{Dataset, Split};
-use crate::run::{REPEAT_COUNT, REPEAT_SECONDS};
+use crate::run::Repeats;
 use crate::score::Score;
-use crate::{Options, Result, json_from};
+use crate::{Options, Result, succeed};
 
 const XTASK: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -33,60 +34,80 @@ impl Peer {
     pub fn is_rival(&self) -> bool {
         !self.name.starts_with("mercer")
     }
+
+    /// The seconds of a stage, after `>` if it was cut off then.
+    pub fn time(&self, stage: &str) -> Option<(&'static str, f64)> {
+        let finished = self.times.get(stage).map(|&seconds| ("", seconds));
+        finished.or(self.cut.get(stage).map(|&seconds| (">", seconds)))
+    }
 }
 
-/// The environment that holds the peers.
-pub struct Python(PathBuf);
+/// The Python side, which waits for jobs.
+pub struct Python {
+    jobs: ChildStdin,
+    answers: BufReader<ChildStdout>,
+}
 
 impl Python {
-    /// Makes the environment or brings it up to date, with mercer's own package if asked.
-    pub fn prepare(with_mercer: bool) -> Result<Self> {
-        let folder = Path::new(XTASK).join("../target/bench-python");
-        let python = Self(folder.join("bin/python"));
-        if !python.0.exists() {
+    /// First makes the environment or brings it up to date, with mercer's own package if asked.
+    pub fn start(options: &Options) -> Result<Self> {
+        if !environment().exists() {
             eprintln!("making a Python environment for the peers");
-            succeed(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
+            succeed(Command::new("python3").args(["-m", "venv"]).arg(environment()))?;
         }
-        let install = ["-m", "pip", "install", "--quiet"];
-        succeed(python.command().args(install).args(["-r", "peers/requirements.txt"]))?;
-        if with_mercer {
-            succeed(python.command().args(install).arg("../crates/mercer-py"))?;
+        succeed(&mut python("-m pip install --quiet -r peers/requirements.txt"))?;
+        if options.python {
+            succeed(&mut python("-m pip install --quiet ../crates/mercer-py"))?;
         }
-        Ok(python)
+        let mut command = python("-m peers");
+        command.args(options.threads.map(|threads| format!("--threads={threads}")));
+        command.args(options.python.then_some("--python"));
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (jobs, answers) = child.stdin.zip(child.stdout).ok_or("Python has no pipes")?;
+        Ok(Self { jobs, answers: BufReader::new(answers) })
     }
 
-    /// Times every peer at `job`.
+    /// The best of three times that a script takes to start and import scikit-learn.
+    pub fn start_up_seconds() -> Result<f64> {
+        (0..3).try_fold(f64::INFINITY, |best, _| {
+            let start = Instant::now();
+            succeed(python("-c").arg("import sklearn.svm"))?;
+            Ok(best.min(start.elapsed().as_secs_f64()))
+        })
+    }
+
+    /// Times every peer at `job`. `limits` has the seconds that some stages are cut off after.
     pub fn race(
-        &self,
+        &mut self,
         job: &str,
         data: Dataset,
         folder: &Path,
-        options: &Options,
+        repeats: Repeats,
+        limits: &BTreeMap<String, f64>,
     ) -> Result<Vec<Peer>> {
         let manifest = json!({
             "train": export(data.train, &folder.join("train"))?,
             "test": export(data.test, &folder.join("test"))?,
-            "repeat_seconds": REPEAT_SECONDS,
-            "repeat_count": REPEAT_COUNT,
+            "repeats": repeats,
+            "limits": limits,
         });
         fs::write(folder.join("manifest.json"), manifest.to_string())?;
-        let mut command = self.command();
-        command.args(["-m", "peers"]).arg(folder).arg(job);
-        command.args(options.threads.map(|threads| format!("--threads={threads}")));
-        json_from(command.args(options.python.then_some("--python")))
-    }
-
-    fn command(&self) -> Command {
-        let mut command = Command::new(&self.0);
-        // These would hold OpenBLAS below what the processor can do.
-        command.current_dir(XTASK).env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
-        command
+        writeln!(self.jobs, "{}", json!([folder, job]))?;
+        let answer = (&mut self.answers).lines().next().ok_or("Python has stopped")??;
+        Ok(serde_json::from_str(&answer)?)
     }
 }
 
-fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.stdout(Stdio::null()).status()?;
-    if status.success() { Ok(()) } else { Err(format!("{command:?}: {status}").into()) }
+fn environment() -> PathBuf {
+    Path::new(XTASK).join("../target/bench-python")
+}
+
+fn python(arguments: &str) -> Command {
+    let mut command = Command::new(environment().join("bin/python"));
+    command.args(arguments.split(' ')).current_dir(XTASK);
+    // These would hold OpenBLAS below what the processor can do.
+    command.env_remove("OPENBLAS_CORETYPE").env_remove("OPENBLAS_L2_SIZE");
+    command
 }
 
 /// Writes a split as bare little-endian arrays, and describes them.

@@ -11,9 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::score::Score;
 
-/// Work is repeated until it has taken this long in all or run [`REPEAT_COUNT`] times.
-pub const REPEAT_SECONDS: f64 = 1.0;
-pub const REPEAT_COUNT: usize = 25;
+/// Work is repeated until it has taken this long in all, or run this many times.
+#[derive(Clone, Copy, Serialize)]
+pub struct Repeats {
+    pub seconds: f64,
+    pub count: usize,
+}
 
 /// One run of one row.
 pub struct Run<'a> {
@@ -27,6 +30,7 @@ pub struct Run<'a> {
     pub verify: bool,
     /// Whether LIBSVM will want the fitted model.
     pub for_libsvm: bool,
+    repeats: Repeats,
     measurement: Measurement,
 }
 
@@ -53,15 +57,16 @@ pub struct Stage {
 }
 
 impl<'a> Run<'a> {
-    pub fn start(context: Context, folder: &'a Path, verify: bool) -> Self {
+    pub fn start(context: Context, folder: &'a Path, repeats: Repeats) -> Self {
         // Linux restarts the peak from what is resident now, which leaves out the loading.
         fs::write("/proc/self/clear_refs", "5").ok();
         Self {
             context,
             folder,
             data: Path::new("."),
-            verify,
+            verify: false,
             for_libsvm: false,
+            repeats,
             measurement: Measurement::default(),
         }
     }
@@ -83,7 +88,9 @@ impl<'a> Run<'a> {
             let start = Instant::now();
             let result = black_box(work()?);
             times.push(start.elapsed().as_secs_f64());
-            if times.iter().sum::<f64>() >= REPEAT_SECONDS || times.len() >= REPEAT_COUNT {
+            if times.iter().sum::<f64>() >= self.repeats.seconds
+                || times.len() >= self.repeats.count
+            {
                 let seconds = times.into_iter().fold(f64::INFINITY, f64::min) / count as f64;
                 self.record(stage, seconds);
                 return Ok(result);
@@ -104,9 +111,13 @@ impl<'a> Run<'a> {
 
     /// Records a fit's objective, and requires that it converged.
     pub fn report(&mut self, report: &Report) {
-        self.measurement.objective = Some(report.objective);
+        self.objective(Some(report.objective));
         self.digest(&[report.objective]);
         self.require(report.is_converged(), report.to_string());
+    }
+
+    pub fn objective(&mut self, objective: Option<f64>) {
+        self.measurement.objective = objective;
     }
 
     /// Records the worst violation of the optimality conditions.
@@ -149,6 +160,10 @@ impl<'a> Run<'a> {
 }
 
 impl Measurement {
+    pub fn seconds(&self, stage: &str) -> Option<f64> {
+        self.stages.iter().find(|it| it.name == stage).map(|it| it.seconds)
+    }
+
     pub fn compare_with_one_thread(&mut self, alone: &Self) {
         for (stage, alone) in self.stages.iter_mut().zip(&alone.stages) {
             stage.speed_up = Some(alone.seconds / stage.seconds);

@@ -79,6 +79,16 @@ pub fn text(rows: usize, words: usize) -> Source {
     })
 }
 
+/// [`text`] with a rating: its class, plus noise.
+pub fn rated_text(rows: usize, words: usize) -> Source {
+    text(rows, words).map(|mut data| {
+        let mut rng = ChaCha8Rng::seed_from_u64(2);
+        let ratings = data.train.y.iter_mut().chain(&mut data.test.y);
+        ratings.for_each(|rating| *rating += 0.2 * gaussian(&mut rng));
+        Ok(data)
+    })
+}
+
 type Target = fn(&mut [f64], &mut ChaCha8Rng) -> f64;
 
 fn noisy_signal(x: &mut [f64], rng: &mut ChaCha8Rng) -> f64 {
@@ -96,8 +106,8 @@ fn draw_normal(rows: usize, columns: usize, target: Target, rng: &mut ChaCha8Rng
 }
 
 fn seeded(rows: usize, draw: impl Fn(usize, &mut ChaCha8Rng) -> Result<Split> + 'static) -> Source {
-    Source::seeded(move || {
-        let mut rng = ChaCha8Rng::seed_from_u64(0);
+    Source::seeded(move |seed| {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
         Ok(Dataset { train: draw(rows, &mut rng)?, test: draw(TEST_ROWS.min(rows), &mut rng)? })
     })
 }

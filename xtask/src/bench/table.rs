@@ -103,9 +103,8 @@ impl Table {
     /// Prints the summary, and fails if any row did.
     pub fn finish(self) -> ExitCode {
         for (stage, ratios) in &self.ratios {
-            let (names, logs): (Vec<_>, Vec<_>) =
-                ratios.iter().map(|(name, ratio)| (name.as_str(), ratio.ln())).unzip();
-            let mean = (logs.iter().sum::<f64>() / logs.len() as f64).exp();
+            let names = Vec::from_iter(ratios.iter().map(|(name, _)| name.as_str()));
+            let mean = geometric_mean(ratios.iter().map(|&(_, ratio)| ratio));
             println!("\nGeometric mean ratio, {stage}: {mean:.1}× over {}.", names.join(", "));
         }
         if self.any_cut {
@@ -127,16 +126,19 @@ impl Table {
 }
 
 fn peer_time(peer: &Peer, stage: &str) -> Option<String> {
-    let time = match (peer.times.get(stage), peer.cut.get(stage)) {
-        (Some(&seconds), _) => duration(seconds),
-        (None, Some(&limit)) => format!(">{}", duration(limit)),
-        (None, None) if peer.failed => "failed".into(),
-        (None, None) => return None,
+    let time = match peer.time(stage) {
+        Some((at_least, seconds)) => format!("{at_least}{}", duration(seconds)),
+        None => peer.failed.then_some("failed")?.into(),
     };
     Some(format!("{} {time}", peer.name))
 }
 
-fn duration(seconds: f64) -> String {
+pub fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
+}
+
+pub fn duration(seconds: f64) -> String {
     match seconds {
         1.0.. => format!("{} s", digits(seconds, 3)),
         1e-3.. => format!("{} ms", digits(seconds * 1e3, 3)),

@@ -92,5 +92,5 @@ fn slowest<T>(
 
 fn no_data() -> Source {
     let origin = || Split::dense(1, vec![0.0], vec![0.0]);
-    Source::seeded(move || Ok(Dataset { train: origin()?, test: origin()? }))
+    Source::seeded(move |_| Ok(Dataset { train: origin()?, test: origin()? }))
 }

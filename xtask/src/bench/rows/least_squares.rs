@@ -1,14 +1,14 @@
 //! Ridge, Gaussian processes, logistic regression and PCA, exact and on landmarks.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 
 use mercer::io::kinds::{Kind, Predicted, Wanted};
 use mercer::io::{Data, FitOptions, Pipeline, ReadOptions, Rereadable};
 use mercer::models::RidgeMethod;
 use mercer::prelude::*;
 
-use crate::data::{Dataset, Source, Split};
+use crate::data::{Dataset, Source};
 use crate::row::Row;
 use crate::run::Run;
 use crate::score::Score;
@@ -95,9 +95,11 @@ fn leave_one_out(run: &mut Run<'_>, Dataset { train, .. }: &Dataset) -> Result<(
 fn stream(run: &mut Run<'_>, Dataset { test, .. }: &Dataset, rows: usize) -> Result<()> {
     const CHUNK: usize = 100_000;
     let path = run.folder.join("rows.csv");
-    let chunks =
-        (0..rows / CHUNK).map(|seed| synthetic::regression_rows(CHUNK, 8, seed as u64 + 1));
-    write_table(BufWriter::new(File::create(&path)?), chunks)?;
+    let (mut file, single) = (BufWriter::new(File::create(&path)?), |value| value as f32);
+    test.keep(|_| false).write(&mut file, single)?;
+    for seed in 1..=rows / CHUNK {
+        synthetic::regression_rows(CHUNK, 8, seed as u64)?.write_rows(&mut file, single)?;
+    }
     let mut options = FitOptions { model: Some(Kind::named("ridge")?), ..FitOptions::target("y") };
     options.kernel = Some("rbf(gamma=0.125)".parse()?);
     (options.settings.landmarks, options.settings.lambda) = (Some(1000), Some(1.0));
@@ -107,24 +109,12 @@ fn stream(run: &mut Run<'_>, Dataset { test, .. }: &Dataset, rows: usize) -> Res
     run.require(fit.notes.iter().any(|note| note.contains("streamed")), "it should be streamed");
 
     let mut table = Vec::new();
-    write_table(&mut table, [Ok(test.keep(|_| true))])?;
+    test.write(&mut table, single)?;
     let outputs = fit.pipeline.predict(&Data::parse(table)?, Wanted::default(), &context)?;
     if let Predicted::Values(predicted) = outputs.predicted {
         run.score(Score::rmse(&predicted, &test.y));
     }
     Ok(())
-}
-
-fn write_table(mut out: impl Write, chunks: impl IntoIterator<Item = Result<Split>>) -> Result<()> {
-    writeln!(out, "a,b,c,d,e,f,g,h,y")?;
-    for chunk in chunks {
-        let Split { x, y } = chunk?;
-        for (row, target) in x.to_matrix().row_iter().zip(y) {
-            row.iter().try_for_each(|value| write!(out, "{},", *value as f32))?;
-            writeln!(out, "{}", target as f32)?;
-        }
-    }
-    Ok(out.flush()?)
 }
 
 /// Learns the amplitude, width and noise. Gives the share of test rows within their 95% intervals.

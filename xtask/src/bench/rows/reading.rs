@@ -1,13 +1,11 @@
 //! Reading files: from bytes on disk to typed columns, with everything about them inferred.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::io::BufWriter;
 
 use mercer::io::{FitOptions, ReadOptions, Reader, Target, Task};
 
-use crate::Result;
-use crate::data::{Dataset, Source, Split};
+use crate::data::{Dataset, Source};
 use crate::row::Row;
 use crate::score::Score;
 use crate::synthetic::{regression, text};
@@ -26,10 +24,13 @@ fn row(name: &str, source: Source) -> Row {
         let (path, context) = (run.folder.join("data"), run.context.clone());
         let read = || {
             let data = Reader::open(&path, &ReadOptions::default(), &context)?.read_all()?;
-            FitOptions { task: Some(Task::Regress), ..FitOptions::target("label") }.read(data)
+            FitOptions { task: Some(Task::Regress), ..FitOptions::target("y") }.read(data)
         };
         for (stage, rows) in [("a quarter", train.y.len() / 4), ("read", train.y.len())] {
-            write(train, rows, &path)?;
+            let six_decimals = |value| format!("{value:.6}");
+            train
+                .keep(|row| row < rows)
+                .write(BufWriter::new(File::create(&path)?), six_decimals)?;
             let (_, dataset) = run.time(stage, read)?;
             let megabytes = fs::metadata(&path)?.len() as f64 / 1e6;
             run.note(format!("{megabytes:.0} MB at {:.0} MB/s", megabytes / run.seconds()));
@@ -39,23 +40,4 @@ fn row(name: &str, source: Source) -> Row {
         }
         Ok(())
     })
-}
-
-/// Dense rows as CSV and sparse ones in LIBSVM's format, with six decimals.
-fn write(Split { x, y }: &Split, rows: usize, path: &Path) -> Result<()> {
-    let (mut file, mut buffer) = (BufWriter::new(File::create(path)?), Default::default());
-    if !x.is_sparse() {
-        writeln!(file, "label{}", String::from_iter((0..x.ncols()).map(|k| format!(",x{k}"))))?;
-    }
-    for (row, label) in y.iter().enumerate().take(rows) {
-        write!(file, "{label:.6}")?;
-        for (column, value) in x.row(row, &mut buffer).entries() {
-            match x.is_sparse() {
-                true => write!(file, " {}:{value:.6}", column + 1)?,
-                false => write!(file, ",{value:.6}")?,
-            }
-        }
-        writeln!(file)?;
-    }
-    Ok(file.flush()?)
 }
