@@ -1,6 +1,6 @@
 """The sweep's models, as a user of scikit-learn would build them, and in mercer's package."""
 
-from collections.abc import Callable
+import warnings
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,13 +18,17 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import pairwise
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import check_X_y
 from sklearn.utils.extmath import row_norms
+from threadpoolctl import threadpool_limits
 
 from peers.jobs import MERCER, SKLEARN, Job, fit_and_predict, mercer_package
 from peers.run import Attempt, Data, Run
 
 COMPONENTS = 10
 WARM_UP_ROWS = 40
+# Up to this many rows, scikit-learn is tried on one thread too, which is often much quicker.
+FEW_ROWS = 2000
 
 
 def composite(x: Any, z: Any = None, gamma: float = 1.0) -> Any:
@@ -76,7 +80,7 @@ class Neighbours(BaseEstimator):  # type: ignore[misc]
     def fit(self, x: Any, y: Any) -> "Neighbours":
         own = self.kernel.gamma * row_norms(x, squared=True)
         self.norms_ = (own + 1) ** 3 if self.kernel.name == "poly" else (own + 1) ** 2 + own
-        self.x_, self.y_ = x, y
+        self.x_, self.y_ = check_X_y(x, y, accept_sparse=True)
         return self
 
     def predict(self, x: Any) -> Any:
@@ -98,10 +102,9 @@ def _process(kernel: Kernel) -> Any:
 
 def sweep(model: str, kernel: Kernel, landmarks: int) -> Job:
     """Stages "fit" and "predict" of one case."""
-    # Its estimators then take `composite` by name, and are spared checking their parameters.
+    # Its estimators then take `composite` by name, if they do not check their parameters.
     pairwise.PAIRWISE_KERNEL_FUNCTIONS["composite"] = composite
     pairwise.KERNEL_PARAMS["composite"] = frozenset(["gamma"])
-    sklearn.set_config(skip_parameter_validation=True)
 
     def linear(estimator: Any, count: int | None = None) -> Any:
         return make_pipeline(OnFirstRows(kernel, count), estimator)
@@ -140,22 +143,24 @@ def sweep(model: str, kernel: Kernel, landmarks: int) -> Job:
             ),
         }[model]
 
-        def work(make: Callable[[], Any], takes_sparse: bool, run: Run) -> None:
+        def work(estimator: Any, takes_sparse: bool, run: Run) -> None:
             if model == "pca":
-                _fit_and_transform(make(), run)
+                _fit_and_transform(estimator, run)
             else:
                 is_sparse = takes_sparse and issparse(data.train.x)
-                fit_and_predict(make(), np.float64, is_sparse, run, WARM_UP_ROWS)
+                fit_and_predict(estimator, np.float64, is_sparse, run, WARM_UP_ROWS)
 
-        def ours() -> Any:
-            sklearn.set_config(skip_parameter_validation=False)
-            return getattr(mercer_package(), str(name))(kernel=kernel.formula, **settings)
+        def by_sklearn(threads: int | None, run: Run) -> None:
+            warnings.simplefilter("ignore")
+            with threadpool_limits(threads), sklearn.config_context(skip_parameter_validation=True):
+                work(theirs, model != "gp", run)
 
-        both = [
-            Attempt(SKLEARN, partial(work, lambda: theirs, model != "gp")),
-            Attempt(MERCER, partial(work, ours, True)),
-        ]
-        return both if name else both[:1]
+        def by_mercer(run: Run) -> None:
+            work(getattr(mercer_package(), str(name))(kernel=kernel.formula, **settings), True, run)
+
+        threads = [1, None] if len(data.train.y) <= FEW_ROWS else [None]
+        rivals = [Attempt(SKLEARN, partial(by_sklearn, count)) for count in threads]
+        return [*rivals, Attempt(MERCER, by_mercer)] if name else rivals
 
     return attempts
 

@@ -57,9 +57,11 @@ impl Case {
     pub fn formula(&self) -> String {
         let gamma = self.gamma();
         match self.kernel {
-            "poly" => format!("poly(degree=3, gamma={gamma})"),
+            "poly" => format!("poly(degree=3, gamma={gamma}, coef0=1)"),
             "composite" => {
-                format!("rbf(gamma={gamma}) * poly(degree=2, gamma={gamma}) + {gamma}*linear")
+                format!(
+                    "rbf(gamma={gamma}) * poly(degree=2, gamma={gamma}, coef0=1) + {gamma}*linear"
+                )
             }
             name => format!("{name}(gamma={gamma})"),
         }

@@ -4,7 +4,7 @@ use std::env;
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Output};
 
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ use super::case::Case;
 use super::models::{LANDMARKS, Target};
 use crate::data::Dataset;
 use crate::run::Run;
-use crate::{Result, json_from, succeed};
+use crate::{Result, succeed};
 
 pub struct Mercer(PathBuf);
 
@@ -47,9 +47,17 @@ impl Mercer {
         }
         let mut predict = command("predict model test -o predictions".into());
 
-        let summary: Value = run.time("fit", || json_from(&mut fit))?;
-        run.time("predict", || succeed(&mut predict))?;
+        let summary: Value = serde_json::from_slice(&run.time("fit", || output(&mut fit))?)?;
+        run.time("predict", || output(&mut predict))?;
         run.objective(summary["objective"].as_f64());
         Ok(())
+    }
+}
+
+/// What the command prints, without its notes.
+fn output(command: &mut Command) -> Result<Vec<u8>> {
+    match command.output()? {
+        Output { status, stdout, .. } if status.success() => Ok(stdout),
+        Output { stderr, .. } => Err(String::from_utf8_lossy(&stderr).replace('\n', " ").into()),
     }
 }

@@ -51,7 +51,7 @@ impl Table {
         cells.push(self.growth(case, &timings.rust).unwrap_or_default());
         let scores = [timings.rust.score, timings.rival().and_then(|peer| peer.score)];
         cells.extend(scores.map(|score| score.map(|it| it.to_string()).unwrap_or_default()));
-        let faults = timings.faults();
+        let faults = timings.faults(case);
         if !faults.is_empty() {
             self.wrong.push(case.to_string());
             cells.push(format!("**WRONG**: {}", faults.join("; ")));
@@ -135,18 +135,23 @@ impl Timings {
         self.peers.iter().find(|peer| !peer.is_rival())
     }
 
-    fn faults(&self) -> Vec<String> {
+    fn faults(&self, case: &Case) -> Vec<String> {
         let Self { rust, command, .. } = self;
         let mut faults = rust.faults.clone();
         let is_near = |(a, b): (f64, f64)| (a - b).abs() <= 1e-4 * a.abs().max(1.0);
         let matches = |a: Option<_>, b| a.zip(b).is_none_or(|(a, b)| Score::matches(a, b));
+        // scikit-learn's linear models stop early or penalise their intercept, which may tip a row or two.
+        let lenient = rust.score.map(|score| match score {
+            Score::Accuracy(share) => Score::Accuracy(share + 2.0 / case.rows as f64),
+            other => other,
+        });
         let [theirs, python] = [self.rival(), self.python()].map(|peer| peer?.score);
         for (holds, otherwise) in [
             (
                 rust.objective.zip(command.objective).is_none_or(is_near),
                 "the command's objective differs",
             ),
-            (matches(rust.score, theirs), "the score is worse than scikit-learn's"),
+            (matches(lenient, theirs), "the score is worse than scikit-learn's"),
             (matches(python, rust.score), "the score is worse from Python"),
             (self.peers.iter().all(|peer| !peer.failed), "a Python process failed"),
         ] {
