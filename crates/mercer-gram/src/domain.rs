@@ -27,6 +27,18 @@ pub trait Domain {
         Properties::default()
     }
 
+    /// If this is the linear kernel and the rows `among` these lie far from the origin for their
+    /// spread: every row less one of those, and the position of that one. It becomes 0 itself, unless
+    /// it is `spared`, which keeps their span as it was.
+    fn centred<'a>(
+        &self,
+        _rows: &<Self::Basis as Basis>::Rows<'a>,
+        _among: &[usize],
+        _spared: bool,
+    ) -> Option<(<Self::Basis as Basis>::Rows<'a>, usize)> {
+        None
+    }
+
     /// The numbers in the kernel's formula that an optimiser may vary, if it has a formula.
     fn hyperparameters(&self) -> Vec<Param> {
         Vec::new()

@@ -17,6 +17,7 @@
 //! ```
 
 mod cache;
+mod centre;
 mod distance;
 mod domain;
 mod draft;

@@ -14,7 +14,7 @@ use crate::plan::{Plan, is_linear};
 use crate::source::Source;
 use crate::sweep::Selection;
 use crate::tiled::{Panels, Tiled, unpacked};
-use crate::{Basis, Data, Domain, linear};
+use crate::{Basis, Data, Domain, centre, linear};
 
 /// With up to this many queries, the basis takes the column side of the tiles, to fill their lanes.
 const FEW_QUERIES: usize = 12;
@@ -276,6 +276,19 @@ impl<K: Kernel> Domain for K {
 
     fn kernel_properties(&self) -> Properties {
         self.properties()
+    }
+
+    fn centred<'a>(
+        &self,
+        rows: &<Vectors as Basis>::Rows<'a>,
+        among: &[usize],
+        spared: bool,
+    ) -> Option<(<Vectors as Basis>::Rows<'a>, usize)> {
+        if !centre::is_far(rows, among) || !is_linear(&self.tape()) {
+            return None;
+        }
+        let origin = centre::shortest(rows, among)?;
+        Some((centre::less_row(rows, origin, spared).ok()?, origin))
     }
 
     fn hyperparameters(&self) -> Vec<Param> {

@@ -40,6 +40,13 @@ impl Coefficients {
     pub fn single(weights: impl IntoIterator<Item = (usize, f64)>, intercept: f64) -> Self {
         Self { terms: Term::of_vector(weights), intercepts: vec![intercept] }
     }
+
+    /// From a matrix whose row i belongs to training row `rows[i]`.
+    pub(crate) fn on_rows(rows: &[usize], weights: &DMatrix<f64>, intercepts: Vec<f64>) -> Self {
+        let mut coefficients = Self::dense(weights, intercepts);
+        coefficients.terms.iter_mut().for_each(|term| term.row = rows[term.row]);
+        coefficients
+    }
 }
 
 impl<B: Basis> Expansion<B> {
@@ -161,6 +168,14 @@ impl<B: Basis> Expansion<B> {
                 "the model has {outputs} outputs where it needs {expected}"
             ))),
         }
+    }
+
+    /// Moves the intercepts, so that they become the scores of one of `rows`.
+    pub(crate) fn anchored(mut self, rows: &B::Rows<'_>, row: usize) -> Result<Self> {
+        let ((basis, terms), mut bare) = (self.shortest(), vec![0.0; self.outputs()]);
+        basis.cross(rows, &self.context)?.columns(&[row]).combine(terms, &mut bare)?;
+        self.coefficients.intercepts.iter_mut().zip(bare).for_each(|(b, bare)| *b -= bare);
+        Ok(self)
     }
 
     fn shortest(&self) -> (&B, &[Term]) {

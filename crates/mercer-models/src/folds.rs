@@ -35,7 +35,7 @@ impl Folds {
     pub fn stratified<L: Label>(labels: &[L], count: usize, seed: u64) -> Result<Self> {
         check_count(count, labels.len(), "rows")?;
         let classes = members(labels)?;
-        let hands = stratified(&Vec::from_iter(classes.iter().map(Vec::len)), count, seed);
+        let hands = deal(&classes, count, seed);
         let mut of_row = vec![0; labels.len()];
         classes.concat().into_iter().zip(hands.concat()).for_each(|(row, fold)| of_row[row] = fold);
         Ok(Self { of_row, count })
@@ -133,18 +133,19 @@ impl Folds {
     }
 }
 
-/// For each class of these `sizes`, the fold of each of its members. Every class is spread evenly
-/// over the `folds`, which must not be 0, and so are all the rows together.
-pub fn stratified(sizes: &[usize], folds: usize, seed: u64) -> Vec<Vec<usize>> {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let mut dealt = 0;
-    let deal = |&size: &usize| {
-        let mut hand: Vec<usize> = (dealt..dealt + size).map(|turn| turn % folds).collect();
-        hand.shuffle(&mut random);
-        dealt += size;
-        hand
-    };
-    sizes.iter().map(deal).collect()
+/// For each of `classes`, the fold of each of its rows. Every class is spread evenly over the `folds`,
+/// which must not be 0, and so are all the rows together. The order of the classes does not matter.
+pub(crate) fn deal(classes: &[Vec<usize>], folds: usize, seed: u64) -> Vec<Vec<usize>> {
+    let mut turns = Vec::from_iter(0..classes.len());
+    turns.sort_by_key(|&class| classes[class].first());
+    let (mut random, mut dealt) = (ChaCha8Rng::seed_from_u64(seed), 0);
+    let mut hands = vec![Vec::new(); classes.len()];
+    for class in turns {
+        hands[class].extend((dealt..dealt + classes[class].len()).map(|turn| turn % folds));
+        hands[class].shuffle(&mut random);
+        dealt += classes[class].len();
+    }
+    hands
 }
 
 /// The rows of each distinct value, in order of their first row, so that renaming the values changes

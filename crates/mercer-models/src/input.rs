@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use mercer_core::{DMatrix, Error, Result, require};
+use mercer_gram::{Basis, Data};
 use mercer_kernels::Properties;
 
 /// More classes than this are refused: such a target is a number or a name, not a label.
@@ -37,6 +38,16 @@ pub fn weights(given: Option<&[f64]>, rows: usize) -> Result<Cow<'_, [f64]>> {
         f64::INFINITY => Err(Error::Data("the sum of the weights overflows".into())),
         _ => Ok(weights.into()),
     }
+}
+
+/// The checked rows of `x`, with their [`weights`].
+pub(crate) fn rows_and_weights<'x, 'w, B: Basis>(
+    x: &'x (impl Data<B> + ?Sized),
+    given: Option<&'w [f64]>,
+) -> Result<(B::Rows<'x>, Cow<'w, [f64]>)> {
+    let rows = x.rows()?;
+    let weights = weights(given, B::count(&rows))?;
+    Ok((rows, weights))
 }
 
 pub(crate) fn check_each_weight(weights: &[f64], rows: usize) -> Result<()> {
@@ -107,6 +118,20 @@ impl<L: Label> Classes<L> {
             of_row: labels.iter().map(|label| find(&known, label).ok()).collect(),
             labels: known,
         })
+    }
+
+    /// The same classes for a model of these `labels`, which must be theirs.
+    pub(crate) fn of_model(self, labels: &[L]) -> Result<Self> {
+        if self.labels == labels {
+            return Ok(self);
+        }
+        Err(Error::Data("these are not the labels that the model was fitted to".into()))
+    }
+
+    /// The [`signs`] of the rows. A row with no class has no weight either.
+    pub(crate) fn signs(&self) -> DMatrix<f64> {
+        let classes = Vec::from_iter(self.of_row.iter().map(|class| class.unwrap_or_default()));
+        signs(&classes, self.labels.len())
     }
 
     /// The rows of each class that have weight.

@@ -1,5 +1,7 @@
 //! Choosing landmarks, and fitting any model in their span.
 
+use std::collections::BTreeSet;
+
 use mercer_core::{Context, DMatrix, Error, Gram, Report, Result, Samples, require};
 use mercer_kernels::Linear;
 use mercer_solvers::landmark::Span;
@@ -8,6 +10,7 @@ use rand::SeedableRng;
 use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 
+use crate::input::pick;
 use crate::{Coefficients, input};
 
 /// The training rows whose kernel functions a Nyström model is confined to. That makes time linear
@@ -38,6 +41,39 @@ pub(crate) struct Chosen {
     pub span: Span,
     /// The positions of the rows that the span reads, in its order.
     pub rows: Vec<usize>,
+    pub hidden: Hidden,
+}
+
+/// Landmarks are left out of a span as repeats when rounding cannot tell them from the others. This
+/// is the largest kernel value that what sets them apart could then have.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Hidden(pub f64);
+
+impl Hidden {
+    /// For any of these `rows` of `gram`.
+    pub fn among(gram: &dyn Gram, rows: &[usize]) -> Result<Self> {
+        let longest =
+            rows.iter().try_fold(0.0, |top, &row| gram.entry(row, row).map(|k| k.max(top)));
+        Ok(Self(PivotedCholesky::EXPLAINED * longest?))
+    }
+
+    /// Fails if it could outweigh the scores. `pull` is Σ|α| in the units of those.
+    fn require_harmless(self, pull: f64) -> Result<()> {
+        if self.0 == 0.0 || self.0 * pull <= 1.0 {
+            return Ok(());
+        }
+        Err(Error::Numerical(
+            "rounding cannot tell the landmarks apart finely enough for this fit: centre and scale \
+             the features, or regularise more with a lower C or a higher lambda or nu"
+                .into(),
+        ))
+    }
+
+    /// The same for a penalty λ, where each α is about weight × score / λ. A fit with none asks only
+    /// for the least norm among what the span holds.
+    pub fn require_harmless_at(self, lambda: f64, total_weight: f64) -> Result<()> {
+        self.require_harmless(if lambda > 0.0 { total_weight / lambda } else { 0.0 })
+    }
 }
 
 impl Landmarks {
@@ -62,41 +98,23 @@ impl Landmarks {
         weights: &[f64],
         ctx: &Context,
     ) -> Result<Chosen> {
-        let rows = self.positions(gram, weights, ctx)?;
-        let span = span_of(&*gram.restrict(&rows, &rows), ctx)?;
-        Ok(Chosen { rows: span.kept().iter().map(|&at| rows[at]).collect(), span })
-    }
-
-    /// The landmarks of a fit. Fails if some were left out as mere repeats, when the differences
-    /// that rounding may have hidden in them would outweigh λ.
-    pub(crate) fn choose_for_fit(
-        &self,
-        gram: &dyn Gram,
-        weights: &[f64],
-        lambda: f64,
-        ctx: &Context,
-    ) -> Result<Chosen> {
-        let chosen = self.choose(gram, weights, ctx)?;
-        let asked = match self {
-            Self::Uniform { count, .. } | Self::Pivoted { count, .. } => {
-                input::weighted_rows(weights).len().min(*count)
+        let pool = self.pool(weights)?;
+        let (asked, rows) = match *self {
+            Self::Pivoted { count, seed } => {
+                let roots = Vec::from_iter(pool.iter().map(|&row| weights[row].sqrt()));
+                let until = Pivoting { seed, ..Pivoting::to_rank(count) };
+                let found =
+                    PivotedCholesky::new(&*gram.restrict(&pool, &pool), &roots, until, ctx)?;
+                (count.min(pool.len()), pick(&pool, &found.pivots))
             }
-            Self::Rows(rows) => rows.len(),
+            _ => (pool.len(), pool.clone()),
         };
-        let rows = &chosen.rows;
-        if rows.len() == asked || rows.is_empty() || !(lambda > 0.0) {
-            return Ok(chosen);
-        }
-        let longest = gram.restrict(rows, rows).diagonal()?.into_iter().fold(0.0, f64::max);
-        let mean_weight = weights.iter().sum::<f64>() / weights.len() as f64;
-        if PivotedCholesky::EXPLAINED * longest * mean_weight <= lambda {
-            return Ok(chosen);
-        }
-        Err(Error::Numerical(format!(
-            "rounding tells only {} of the {asked} landmarks apart, which is too coarse for \
-             lambda = {lambda:?} (1/C in an SVM): raise it, or centre and scale the features",
-            rows.len()
-        )))
+        let span = span_of(&*gram.restrict(&rows, &rows), ctx)?;
+        let rows = pick(&rows, span.kept());
+        let (is_short, kept) = (rows.len() < asked, BTreeSet::from_iter(&rows));
+        let repeats =
+            Vec::from_iter(pool.into_iter().filter(|row| is_short && !kept.contains(row)));
+        Ok(Chosen { hidden: Hidden::among(gram, &repeats)?, span, rows })
     }
 
     /// The rows that the choice looks at, among `rows` that all have weight. Choosing among those
@@ -120,24 +138,20 @@ impl Landmarks {
         }
     }
 
-    fn positions(&self, gram: &dyn Gram, weights: &[f64], ctx: &Context) -> Result<Vec<usize>> {
+    /// The [`candidates`](Self::candidates) among rows with these `weights`.
+    pub(crate) fn pool(&self, weights: &[f64]) -> Result<Vec<usize>> {
         if let Self::Rows(_) = self {
             return self.candidates(weights.len());
         }
         let rows = input::weighted_rows(weights);
-        let pool = Vec::from_iter(self.candidates(rows.len())?.into_iter().map(|at| rows[at]));
-        let Self::Pivoted { count, seed } = *self else { return Ok(pool) };
-        let roots: Vec<f64> = pool.iter().map(|&row| weights[row].sqrt()).collect();
-        let until = Pivoting { seed, ..Pivoting::to_rank(count) };
-        let found = PivotedCholesky::new(&*gram.restrict(&pool, &pool), &roots, until, ctx)?;
-        Ok(found.pivots.iter().map(|&at| pool[at]).collect())
+        Ok(pick(&rows, &self.candidates(rows.len())?))
     }
 }
 
 /// Up to `count` of the rows that have weight, rising.
 pub(crate) fn sample(weights: &[f64], count: usize, seed: u64) -> Vec<usize> {
     let rows = input::weighted_rows(weights);
-    draw(rows.len(), count, seed).into_iter().map(|at| rows[at]).collect()
+    pick(&rows, &draw(rows.len(), count, seed))
 }
 
 /// Up to `count` of the numbers below `rows`, rising.
@@ -150,18 +164,18 @@ fn draw(rows: usize, count: usize, seed: u64) -> Vec<usize> {
 
 /// Runs `fit` on the training rows' kernel matrix, or with `landmarks` on its Nyström approximation.
 /// Either way the coefficients that come back belong to the true kernel.
-/// `lambda` is the price of ‖w‖², or 0 if the model has none.
+/// `unit` is the size of the scores.
 pub(crate) fn fit_through<T>(
     landmarks: Option<&Landmarks>,
     gram: &dyn Gram,
     weights: &[f64],
-    lambda: f64,
+    unit: f64,
     ctx: &Context,
     fit: impl FnOnce(&dyn Gram) -> Result<(Coefficients, T, Report)>,
 ) -> Result<(Coefficients, T, Report)> {
     let Some(landmarks) = landmarks else { return fit(gram).map_err(suggest_landmarks) };
-    let (Chosen { span, rows }, count) =
-        (landmarks.choose_for_fit(gram, weights, lambda, ctx)?, weights.len());
+    let (Chosen { span, rows, hidden }, count) =
+        (landmarks.choose(gram, weights, ctx)?, weights.len());
     let cross = gram.restrict(&rows, &Vec::from_iter(0..count));
     let advice = "ridge and logistic regression on landmarks need no such table";
     let features = span.features_by_column(&*cross, ctx).map_err(|error| advise(error, advice))?;
@@ -170,9 +184,12 @@ pub(crate) fn fit_through<T>(
         fit(&*mercer_gram::gram(&Linear, &samples, ctx)?)?;
 
     let mut normals = DMatrix::zeros(rows.len(), intercepts.len());
+    let mut pulls = vec![0.0; intercepts.len()];
     for term in terms {
+        pulls[term.output] += term.weight.abs() / unit;
         normals.column_mut(term.output).axpy(term.weight, &features.column(term.row), 1.0);
     }
+    pulls.into_iter().try_for_each(|pull| hidden.require_harmless(pull))?;
     report.method += &format!(" on {} landmarks", rows.len());
     Ok((
         Coefficients::on_rows(&rows, &span.coefficients(&normals, ctx)?, intercepts),

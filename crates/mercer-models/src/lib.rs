@@ -10,9 +10,14 @@
 //! # Ok::<(), mercer_core::Error>(())
 //! ```
 
+#[macro_use]
+mod macros;
+
+mod class_weights;
 mod expansion;
 mod explain;
 pub mod folds;
+mod frame;
 mod gaussian;
 pub mod input;
 mod landmarks;
@@ -21,6 +26,7 @@ mod neighbours;
 mod nystroem;
 mod pca;
 mod penalised;
+mod recall;
 mod ridge;
 mod risk;
 mod scaling;
@@ -28,8 +34,10 @@ pub mod selection;
 mod statistics;
 pub mod svm;
 mod top_score;
+mod verify;
 pub mod votes;
 
+pub use class_weights::ClassWeights;
 pub use expansion::{Coefficients, Expansion};
 pub use explain::{Contribution, Explanation};
 pub use gaussian::{GaussianProcess, GpModel, GpPrediction, GpPrior};
@@ -50,5 +58,6 @@ pub use risk::{
 };
 pub use scaling::{Affine, Scaler, Scaling};
 pub use statistics::{RunningSummary, Summary, default_gamma, pooled_gamma};
-pub use svm::{ClassWeights, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
-pub use top_score::{LogOdds, LogisticModel, RidgeClassifierModel, Signs, TopScoreModel};
+pub use svm::{OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
+pub use top_score::{LogOdds, LogisticModel, RidgeClassifier, Signs, TopScoreModel};
+pub use verify::Verification;

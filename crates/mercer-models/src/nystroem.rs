@@ -1,12 +1,12 @@
 //! The Nyström feature map.
 
-use mercer_core::{Context, DMatrix, Error, Gram, Result, Samples, Scalar};
+use mercer_core::{Context, DMatrix, Error, Result, Samples, Scalar, require};
 use mercer_features::FeatureMap;
 use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_kernels::Kernel;
 use mercer_solvers::landmark::Span;
 
-use crate::landmarks::{Chosen, sample};
+use crate::landmarks::{Chosen, Hidden, sample};
 use crate::{Landmarks, input};
 
 /// The most rows that the error of the approximation is measured on.
@@ -30,6 +30,7 @@ pub struct NystroemMap<B = Vectors> {
     support: Vec<usize>,
     span: Span,
     error: f64,
+    pub(crate) hidden: Hidden,
 }
 
 impl<K: Domain> Nystroem<K> {
@@ -53,16 +54,28 @@ impl<K: Domain> Nystroem<K> {
 
     /// Chooses the landmarks among the rows of `x`.
     pub fn fit(&self, x: &(impl Data<K::Basis> + ?Sized)) -> Result<NystroemMap<K::Basis>> {
-        let (Self { kernel, landmarks, context, .. }, data) = (self, x.rows()?);
+        let Self { kernel, landmarks, symmetric, context } = self;
         input::require_semidefinite(kernel.kernel_properties())?;
-        let (weights, gram) =
-            (input::weights(None, K::Basis::count(&data))?, kernel.gram(&data, context)?);
-        let span_of = if self.symmetric { Span::symmetric } else { Span::new };
-        let chosen = landmarks.choose_with(span_of, &*gram, &weights, context)?;
+        let (data, weights) = input::rows_and_weights(x, None)?;
+        // One landmark and its differences from the rest have the same span, and keep their digits.
+        let pool = landmarks.pool(&weights)?;
+        let centred = if *symmetric { None } else { kernel.centred(&data, &pool, true) };
+        let source = centred.as_ref().map_or(&data, |(rows, _)| rows);
+        let gram = kernel.gram(source, context)?;
+        let span_of = if *symmetric { Span::symmetric } else { Span::new };
+        let Chosen { span, rows, hidden } =
+            landmarks.choose_with(span_of, &*gram, &weights, context)?;
+        // A symmetric W leaves out directions and not landmarks, so any of them may be a repeat.
+        let hidden = if *symmetric { Hidden::among(&*gram, &rows)? } else { hidden };
+
+        let basis = kernel.basis(source, &rows)?;
+        let measured = sample(&weights, MEASURED, u64::MAX);
+        let features = span.features(&*basis.cross(&data, context)?.columns(&measured), context)?;
+        let whole = if centred.is_some() { kernel.gram(&data, context)? } else { gram };
+        let trace: f64 = whole.restrict(&measured, &measured).diagonal()?.iter().sum();
         let error =
-            unexplained_share(&*gram, &chosen, &sample(&weights, MEASURED, u64::MAX), context)?;
-        let Chosen { span, rows } = chosen;
-        Ok(NystroemMap { basis: kernel.basis(&data, &rows)?, support: rows, span, error })
+            if trace > 0.0 { (1.0 - features.norm_squared() / trace).max(0.0) } else { 0.0 };
+        Ok(NystroemMap { basis, support: rows, span, error, hidden })
     }
 }
 
@@ -73,12 +86,14 @@ impl<B: Basis> NystroemMap<B> {
         support: Vec<usize>,
         normalization: DMatrix<f64>,
         error: f64,
+        hidden: f64,
     ) -> Result<Self> {
         let span = Span::from_parts(normalization)?;
         if [basis.len(), support.len()] != [span.dimension(); 2] {
             return Err(Error::Data("the map's matrix does not match its landmarks".into()));
         }
-        Ok(Self { basis, support, span, error })
+        let hidden = Hidden(require::non_negative("a hidden kernel value", hidden)?);
+        Ok(Self { basis, support, span, error, hidden })
     }
 
     /// φ of each row of `x`, for any kind of data.
@@ -90,6 +105,12 @@ impl<B: Basis> NystroemMap<B> {
     /// matrix in the trace norm. It is measured on the training rows, or on 1,000 drawn from them.
     pub fn approximation_error(&self) -> f64 {
         self.error
+    }
+
+    /// The largest kernel value that rounding may hide from the features, in landmarks that look like
+    /// repeats of others. A fit in which that could matter is refused.
+    pub fn hidden(&self) -> f64 {
+        self.hidden.0
     }
 
     /// The kernel and the landmarks.
@@ -117,7 +138,7 @@ impl FeatureMap for NystroemMap {
         match self.basis.samples().ncols() {
             width if width == inputs => Ok(self.span.dimension()),
             width => Err(Error::Data(format!(
-                "the map takes {width} features, but the data has {inputs}"
+                "the data has {inputs} features, but {width} are expected"
             ))),
         }
     }
@@ -169,15 +190,4 @@ impl PartialEq for NystroemMap {
             && self.normalization() == other.normalization()
             && entries(self) == entries(other)
     }
-}
-
-fn unexplained_share(
-    gram: &dyn Gram,
-    chosen: &Chosen,
-    rows: &[usize],
-    ctx: &Context,
-) -> Result<f64> {
-    let features = chosen.span.features(&*gram.restrict(&chosen.rows, rows), ctx)?;
-    let trace: f64 = gram.restrict(rows, rows).diagonal()?.iter().sum();
-    Ok(if trace > 0.0 { (1.0 - features.norm_squared() / trace).max(0.0) } else { 0.0 })
 }

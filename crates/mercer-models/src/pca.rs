@@ -5,9 +5,9 @@ use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_solvers::ridge::Solution;
 use mercer_solvers::spectrum::{Components, principal_components};
 
+use crate::frame::Frame;
 use crate::input::pick;
 use crate::landmarks::fit_through;
-use crate::penalised::fitted_accessors;
 use crate::{Coefficients, Expansion, Landmarks, input};
 
 /// Kernel PCA: the directions in feature space along which the data varies most.
@@ -16,6 +16,11 @@ use crate::{Coefficients, Expansion, Landmarks, input};
 #[derive(Clone, Debug)]
 pub struct KernelPca<K> {
     kernel: K,
+    options: Options,
+}
+
+#[derive(Clone, Debug)]
+struct Options {
     components: usize,
     landmarks: Option<Landmarks>,
     tolerance: f64,
@@ -32,84 +37,54 @@ pub struct PcaModel<B = Vectors> {
 }
 
 impl<K: Domain> KernelPca<K> {
-    /// With two components.
+    /// With two components. The tolerance, 1e-7, bounds the residual of each eigenvector, relative to
+    /// its eigenvalue.
     pub fn new(kernel: K) -> Self {
-        Self {
-            kernel,
+        let options = Options {
             components: 2,
             landmarks: None,
             tolerance: 1e-7,
             allow_indefinite: false,
             context: Context::default(),
-        }
+        };
+        Self { kernel, options }
     }
 
     /// How many components to find: at most the number of rows.
     #[must_use]
-    pub fn components(self, components: usize) -> Self {
-        Self { components, ..self }
-    }
-
-    /// Makes it a Nyström model, which holds rows × landmarks numbers while it is fitted.
-    #[must_use]
-    pub fn landmarks(self, landmarks: impl Into<Option<Landmarks>>) -> Self {
-        Self { landmarks: landmarks.into(), ..self }
-    }
-
-    /// The residual of each eigenvector to accept, relative to its eigenvalue; 1e-7 by default.
-    #[must_use]
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance, ..self }
+    pub fn components(mut self, components: usize) -> Self {
+        self.options.components = components;
+        self
     }
 
     /// Takes a kernel that is not positive semidefinite, with a note, so long as none of the
     /// components asked for has a negative eigenvalue.
     #[must_use]
-    pub fn allow_indefinite(self, allow_indefinite: bool) -> Self {
-        Self { allow_indefinite, ..self }
+    pub fn allow_indefinite(mut self, allow_indefinite: bool) -> Self {
+        self.options.allow_indefinite = allow_indefinite;
+        self
     }
 
-    /// The threads, memory and monitor to use.
-    #[must_use]
-    pub fn context(self, context: Context) -> Self {
-        Self { context, ..self }
-    }
+    setters!(landmarks, tolerance, context);
 
-    /// Fits to the rows of `x`.
-    pub fn fit(&self, x: &(impl Data<K::Basis> + ?Sized)) -> Result<PcaModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        weights: &[f64],
-    ) -> Result<PcaModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, Some(weights))
-    }
+    fit_methods!(() -> PcaModel<K::Basis>);
 
     fn fit_rows(
         &self,
         rows: &<K::Basis as Basis>::Rows<'_>,
-        weights: Option<&[f64]>,
+        weights: &[f64],
     ) -> Result<PcaModel<K::Basis>> {
-        let Self { kernel, components, landmarks, tolerance, allow_indefinite, context } = self;
-        if !allow_indefinite {
+        let Self { kernel, options } = self;
+        let Options { landmarks, context, .. } = options;
+        if !options.allow_indefinite {
             input::require_semidefinite(kernel.kernel_properties())?;
         }
-        let (weights, gram) =
-            (input::weights(weights, K::Basis::count(rows))?, kernel.gram(rows, context)?);
-        let fit = |gram: &dyn Gram| {
-            solve(gram, &weights, *components, *tolerance, *allow_indefinite, context)
-        };
+        let frame = Frame::new(kernel, rows, weights, true, context);
+        let fit = |gram: &dyn Gram| solve(gram, weights, options);
+        // The solver knows how large a component rounding can hide, and says so itself.
         let (coefficients, eigenvalues, report) =
-            fit_through(landmarks.as_ref(), &*gram, &weights, 0.0, context, fit)?;
-        PcaModel::from_parts(
-            Expansion::fitted(kernel, rows, coefficients, context)?,
-            eigenvalues,
-            report,
-        )
+            fit_through(landmarks.as_ref(), &*frame.gram()?, weights, f64::INFINITY, context, fit)?;
+        PcaModel::from_parts(frame.expansion(coefficients)?, eigenvalues, report)
     }
 }
 
@@ -154,18 +129,16 @@ impl<B: Basis> PcaModel<B> {
 fn solve(
     gram: &dyn Gram,
     weights: &[f64],
-    count: usize,
-    tolerance: f64,
-    allow_indefinite: bool,
-    ctx: &Context,
+    options: &Options,
 ) -> Result<(Coefficients, Vec<f64>, Report)> {
+    let Options { components: count, tolerance, allow_indefinite, .. } = *options;
     let rows = input::weighted_rows(weights);
     let Components { eigenvalues, projection, indefinite } = principal_components(
         &*gram.restrict(&rows, &rows),
         &pick(weights, &rows),
         count,
         tolerance,
-        ctx,
+        &options.context,
     )?;
     let Solution { coefficients, intercepts, mut report } = projection;
     if indefinite {

@@ -1,15 +1,19 @@
-//! What ridge and logistic regression share: Σ weight × loss + λ‖w‖², exactly or on landmarks.
+//! What the models that minimise Σ weight × loss + λ‖w‖² share.
 
-use mercer_core::{Context, DMatrix, Gram, Report, Result};
+use mercer_core::{Certificate, Context, DMatrix, Gram, Report, Result, require};
+use mercer_gram::{Basis, Domain};
 use mercer_solvers::landmark::Span;
 use mercer_solvers::ridge::Solution;
 
+use crate::frame::Frame;
 use crate::input::pick;
 use crate::landmarks::{Chosen, suggest_landmarks};
-use crate::{Coefficients, Landmarks, input};
+use crate::recall::Recall;
+use crate::verify::fresh_scores;
+use crate::{Coefficients, Expansion, Landmarks, Verification, input};
 
 /// The default tolerance where the model is an approximation, or the problem is not linear.
-pub(crate) const LOOSE: f64 = 1e-6;
+const LOOSE: f64 = 1e-6;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Penalised {
@@ -17,6 +21,7 @@ pub(crate) struct Penalised {
     pub intercept: bool,
     pub landmarks: Option<Landmarks>,
     pub tolerance: Option<f64>,
+    pub start: Option<Recall>,
     pub context: Context,
 }
 
@@ -30,6 +35,9 @@ pub(crate) struct Posed<'a> {
     pub span: Option<&'a Span>,
 }
 
+/// A smooth loss: from some training rows and their scores, each row's loss and its slopes.
+type Smooth<'a> = &'a dyn Fn(&[usize], &DMatrix<f64>) -> (Vec<f64>, DMatrix<f64>);
+
 impl Default for Penalised {
     fn default() -> Self {
         Self {
@@ -37,12 +45,29 @@ impl Default for Penalised {
             intercept: true,
             landmarks: None,
             tolerance: None,
+            start: None,
             context: Context::default(),
         }
     }
 }
 
 impl Penalised {
+    pub fn tolerance(&self) -> f64 {
+        self.tolerance.unwrap_or(LOOSE)
+    }
+
+    /// Fails unless the kernel is one that such a model has a minimum for.
+    pub fn frame<'a, 'r, K: Domain>(
+        &'a self,
+        kernel: &'a K,
+        rows: &'a <K::Basis as Basis>::Rows<'r>,
+        weights: &[f64],
+    ) -> Result<Frame<'a, 'r, K>> {
+        input::require_semidefinite(kernel.kernel_properties())?;
+        Ok(Frame::new(kernel, rows, weights, self.intercept, &self.context))
+    }
+
+    /// Runs `solve` on the exact problem, or on the one that the landmarks confine.
     pub fn fit(
         &self,
         gram: &dyn Gram,
@@ -51,87 +76,52 @@ impl Penalised {
     ) -> Result<(Coefficients, Report)> {
         let rows = &input::weighted_rows(weights);
         let choose = |landmarks: &Landmarks| {
-            landmarks.choose_for_fit(gram, weights, self.lambda, &self.context)
+            let chosen = landmarks.choose(gram, weights, &self.context)?;
+            chosen.hidden.require_harmless_at(self.lambda, weights.iter().sum()).map(|()| chosen)
         };
         let chosen = self.landmarks.as_ref().map(choose).transpose()?;
         let (columns, span) =
-            chosen.as_ref().map_or((rows, None), |Chosen { span, rows }| (rows, Some(span)));
+            chosen.as_ref().map_or((rows, None), |Chosen { span, rows, .. }| (rows, Some(span)));
         let (gram, weights) = (&*gram.restrict(rows, columns), &pick(weights, rows));
         let solved = solve(Posed { rows, weights, gram, span });
         let Solution { coefficients, intercepts, report } =
             if span.is_some() { solved? } else { solved.map_err(suggest_landmarks)? };
         Ok((Coefficients::on_rows(columns, &coefficients, intercepts), report))
     }
-}
 
-impl Coefficients {
-    /// From a matrix whose row i belongs to training row `rows[i]`.
-    pub(crate) fn on_rows(rows: &[usize], weights: &DMatrix<f64>, intercepts: Vec<f64>) -> Self {
-        let mut coefficients = Self::dense(weights, intercepts);
-        coefficients.terms.iter_mut().for_each(|term| term.row = rows[term.row]);
-        coefficients
+    /// The certificate of f = Kα + b. With s for the weighted slopes of its losses, the objective's
+    /// gradient has the coefficients g = s + 2λα, and −s/2λ is a dual point whose gap is gᵀKg/4λ. If
+    /// there is an intercept, that point is feasible when Σs = 0.
+    pub fn verify<K: Domain>(
+        &self,
+        kernel: &K,
+        expansion: &Expansion<K::Basis>,
+        data: &<K::Basis as Basis>::Rows<'_>,
+        weights: &[f64],
+        loss: Smooth<'_>,
+    ) -> Result<Verification> {
+        let (landmarks, lambda) = (&self.landmarks, self.lambda);
+        require::that("landmarks", landmarks, landmarks.is_none(), "unset for verifying")?;
+        require::that("lambda", lambda, lambda > 0.0, "positive for verifying")?;
+        let (rows, fitted) = (input::weighted_rows(weights), Recall::of(expansion));
+        let scores = fresh_scores(expansion, data)?.select_rows(&rows);
+        let (losses, slopes) = loss(&rows, &scores);
+        let slopes = slopes.map_with_location(|i, _, slope| weights[rows[i]] * slope);
+        let alpha = scores.map_with_location(|i, output, _| fitted.coefficients(output)(rows[i]));
+
+        let frame = self.frame(kernel, data, weights)?;
+        let (gram, gradient) = (frame.gram()?, &slopes + &alpha * (2.0 * lambda));
+        let gram = gram.restrict(&rows, &rows);
+        let moves = gram.multiply_symmetric(&gradient)? / (2.0 * lambda);
+        let total: f64 = rows.iter().zip(losses).map(|(&row, loss)| weights[row] * loss).sum();
+        let primal = total + lambda * alpha.dot(&gram.multiply_symmetric(&alpha)?);
+        let dual = primal - gradient.dot(&moves).abs() / 2.0;
+
+        let tolerance = self.tolerance().max(LOOSE);
+        let certificate = Certificate { primal, dual, kkt_violation: moves.amax() };
+        let mut verdict = Verification::by_gap(certificate, tolerance);
+        verdict.optimal &= !self.intercept
+            || slopes.column_iter().all(|s| s.sum().abs() <= tolerance.sqrt() * s.lp_norm(1));
+        Ok(verdict)
     }
 }
-
-/// The setters of [`Penalised`], for a type with such a field named `options`.
-macro_rules! penalised_setters {
-    () => {
-        /// The price λ of ‖w‖²; 1 by default.
-        #[must_use]
-        pub fn lambda(mut self, lambda: f64) -> Self {
-            self.options.lambda = lambda;
-            self
-        }
-
-        /// Whether f has an unpenalised intercept, as it does by default.
-        #[must_use]
-        pub fn intercept(mut self, intercept: bool) -> Self {
-            self.options.intercept = intercept;
-            self
-        }
-
-        /// Makes it a Nyström model, whose memory does not grow with rows × landmarks.
-        #[must_use]
-        pub fn landmarks(mut self, landmarks: impl Into<Option<$crate::Landmarks>>) -> Self {
-            self.options.landmarks = landmarks.into();
-            self
-        }
-
-        /// The relative error to accept: by default 1e-9 for exact ridge, and otherwise 1e-6.
-        #[must_use]
-        pub fn tolerance(mut self, tolerance: f64) -> Self {
-            self.options.tolerance = Some(tolerance);
-            self
-        }
-
-        /// The threads, memory and monitor to use.
-        #[must_use]
-        pub fn context(mut self, context: mercer_core::Context) -> Self {
-            self.options.context = context;
-            self
-        }
-    };
-}
-
-/// The accessors of a model with an `expansion` and a `report`.
-macro_rules! fitted_accessors {
-    () => {
-        /// The fitted functions.
-        pub fn expansion(&self) -> &$crate::Expansion<B> {
-            &self.expansion
-        }
-
-        /// How the fit ended, and by which method.
-        pub fn report(&self) -> &mercer_core::Report {
-            &self.report
-        }
-
-        /// Predicts with these threads, memory and monitor from now on.
-        #[must_use]
-        pub fn with_context(self, context: mercer_core::Context) -> Self {
-            Self { expansion: self.expansion.with_context(context), ..self }
-        }
-    };
-}
-
-pub(crate) use {fitted_accessors, penalised_setters};

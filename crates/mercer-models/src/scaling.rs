@@ -130,7 +130,7 @@ impl Scaler {
         if !x.is_sparse() && x.ncols() != width {
             let found = x.ncols();
             return Err(Error::Data(format!(
-                "the data has {found} columns, but {width} are scaled"
+                "the data has {found} features, but {width} are expected"
             )));
         }
         let keeps_zeros = x.is_sparse() && self.columns.iter().all(|map| map.shift == 0.0);

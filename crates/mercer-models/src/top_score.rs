@@ -5,10 +5,9 @@ use std::marker::PhantomData;
 use mercer_core::{DMatrix, Report, Result};
 use mercer_gram::{Basis, Data, Vectors};
 
-use crate::penalised::fitted_accessors;
 use crate::{Expansion, Label, input};
 
-/// A [`RidgeClassifierModel`] or a [`LogisticModel`]. `S` says what its scores mean.
+/// A [`RidgeClassifier`] or a [`LogisticModel`]. `S` says what its scores mean.
 #[derive(Clone, Debug)]
 pub struct TopScoreModel<S, L, B = Vectors> {
     labels: Vec<L>,
@@ -26,7 +25,7 @@ pub enum Signs {}
 pub enum LogOdds {}
 
 /// What [`KernelRidge::fit_labels`](crate::KernelRidge::fit_labels) fits.
-pub type RidgeClassifierModel<L, B = Vectors> = TopScoreModel<Signs, L, B>;
+pub type RidgeClassifier<L, B = Vectors> = TopScoreModel<Signs, L, B>;
 
 /// What [`KernelLogistic`](crate::KernelLogistic) fits.
 pub type LogisticModel<L, B = Vectors> = TopScoreModel<LogOdds, L, B>;

@@ -5,7 +5,11 @@ use mercer_gram::{Basis, multiversion};
 
 use crate::Expansion;
 use crate::input::argmax;
-use crate::svm::class_pairs;
+
+/// The pairs (a, b) with a < b < `classes`, in the order of a model's outputs: (0, 1), (0, 2), … (1, 2), …
+pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
+    (0..classes).flat_map(move |a| (a + 1..classes).map(move |b| (a, b)))
+}
 
 /// The position among the [`class_pairs`] of two different classes, given in either order.
 pub fn output_of_pair(classes: usize, [a, b]: [usize; 2]) -> usize {

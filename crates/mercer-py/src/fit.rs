@@ -240,7 +240,7 @@ pub fn fit_gaussian(
     let (targets, Prior(amplitude, noise, learn, normalize, tolerance)) =
         (targets.as_slice()?, prior);
     let (model, (amplitude, noise)) = fit!(py, training, |kernel, x, weights, context| {
-        let process = GaussianProcess::new(kernel).normalize(normalize).tolerance(tolerance);
+        let process = GaussianProcess::new(kernel).intercept(normalize).tolerance(tolerance);
         let process = with_some!(process.context(context), amplitude = amplitude, noise = noise);
         let process = if learn { process } else { process.fixed_kernel() };
         let model = process.fit_weighted(x, targets, weights)?;

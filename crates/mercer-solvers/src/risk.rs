@@ -69,15 +69,15 @@ impl Risk<'_> {
 
     pub(crate) fn validate(&self, nrows: usize, tolerance: f64) -> Result<()> {
         require::positive("lambda", self.lambda)?;
-        require::positive("the tolerance", tolerance)?;
+        require::positive("tolerance", tolerance)?;
         require::one_per_row("targets", self.targets.len(), nrows)?;
         require::one_per_row("weights", self.weights.len(), nrows)?;
         require::that("the number of rows", nrows, nrows > 0, "at least 1")?;
         self.loss.validate()?;
         let classes = self.loss.class_targets();
         for (row, (&y, &weight)) in self.targets.iter().zip(self.weights).enumerate() {
-            require::finite("each target", y)?;
-            require::positive("each weight", weight)?;
+            require::finite("a target", y)?;
+            require::positive("a weight", weight)?;
             if let Some([low, high]) = classes.filter(|classes| !classes.contains(&y)) {
                 let cause = format!("the target of row {row} is {y}, but the loss needs");
                 return Err(Error::Data(format!("{cause} {low} or {high}")));
@@ -143,6 +143,15 @@ impl Risk<'_> {
         alpha
     }
 
+    /// How much the objective can rise when each of `scores` moves by `blur`.
+    pub(crate) fn noise(&self, scores: &[f64], blur: f64) -> f64 {
+        self.rows(scores).map(|(y, c, f)| c * self.rise(y, f, blur)).sum()
+    }
+
+    fn rise(&self, y: f64, f: f64, blur: f64) -> f64 {
+        self.loss.value(y, f - blur).max(self.loss.value(y, f + blur)) - self.loss.value(y, f)
+    }
+
     /// The gap between a function, given by its `scores` and ‖w‖², and a [feasible](Self::feasible)
     /// `alpha`. `sq_distance` is at least ‖w − Σ αᵢφ(xᵢ)‖².
     pub(crate) fn gap(
@@ -164,7 +173,7 @@ impl Risk<'_> {
         for ((y, c, f), alpha) in self.rows(scores).zip(alpha) {
             let (value, size) = (loss.value(y, f), scale.max(f.abs()));
             let blur = 16.0 * f64::EPSILON * size;
-            gap.noise += c * (loss.value(y, f - blur).max(loss.value(y, f + blur)) - value);
+            gap.noise += c * self.rise(y, f, blur);
 
             // Undoing the clamp's product may round just past the last slope that the loss takes.
             let slope = -2.0 * self.lambda * alpha / c * (1.0 - 4.0 * f64::EPSILON);
@@ -182,6 +191,11 @@ impl Risk<'_> {
 }
 
 impl Gap {
+    /// The same gap, of which rounding may also account for `noise`.
+    pub(crate) fn allowing(self, noise: f64) -> Self {
+        Self { noise: self.noise + noise, ..self }
+    }
+
     /// The gap beyond rounding, as a share of the objective.
     pub(crate) fn relative(&self) -> f64 {
         if self.width <= self.noise { 0.0 } else { self.width / self.objective.abs() }

@@ -49,4 +49,6 @@ pub mod prelude {
 #[doc = include_str!("../README.md")]
 #[doc = include_str!("../docs/library.md")]
 #[doc = include_str!("../docs/svm.md")]
+#[doc = include_str!("../docs/models.md")]
+#[doc = include_str!("../docs/losses.md")]
 struct Manual;

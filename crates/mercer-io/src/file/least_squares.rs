@@ -70,11 +70,13 @@ impl<B: Basis + Stored> Stored for NystroemMap<B> {
             .with("support", self.support())
             .with("normalization", self.normalization())
             .with("error", &self.approximation_error())
+            .with("hidden", &self.hidden())
     }
 
     fn restore(node: &Node) -> Result<Self> {
         let (basis, support) = (node.get("basis")?, node.get("support")?);
-        Ok(Self::from_parts(basis, support, node.get("normalization")?, node.get("error")?)?)
+        let (error, hidden) = (node.get("error")?, node.get("hidden")?);
+        Ok(Self::from_parts(basis, support, node.get("normalization")?, error, hidden)?)
     }
 }
 

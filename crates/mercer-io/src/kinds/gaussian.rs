@@ -32,7 +32,7 @@ fn fit(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
     let written = rows.written.iter().map(|position| lengths + position);
     let mut process = GaussianProcess::new(&kernel)
         .fixed_params(written.filter(|_| !settings.learn_kernel))
-        .normalize(!settings.no_intercept)
+        .intercept(!settings.no_intercept)
         .context(rows.ctx.clone());
     if let Some(amplitude) = settings.amplitude {
         process = process.amplitude(require::positive("amplitude", amplitude)? / rows.unit.powi(2));

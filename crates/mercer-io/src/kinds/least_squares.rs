@@ -3,8 +3,7 @@
 use mercer_core::{Context, Report, Samples};
 use mercer_kernels::AnyKernel;
 use mercer_models::{
-    KernelLogistic, KernelPca, KernelRidge, LogisticModel, PcaModel, RidgeClassifierModel,
-    RidgeModel,
+    KernelLogistic, KernelPca, KernelRidge, LogisticModel, PcaModel, RidgeClassifier, RidgeModel,
 };
 use serde_json::json;
 
@@ -28,7 +27,7 @@ pub(crate) static RIDGE: Kind = Kind {
     fit: ridge,
     tunable: Tunable::by(|_| &[Knob::Width, Knob::Lambda]),
     restore: |node| match node.has("labels") {
-        true => restore::<RidgeClassifierModel<usize>>(node),
+        true => restore::<RidgeClassifier<usize>>(node),
         false => restore::<RidgeModel>(node),
     },
 };
@@ -102,7 +101,7 @@ impl Model for RidgeModel {
     }
 }
 
-impl Model for RidgeClassifierModel<usize> {
+impl Model for RidgeClassifier<usize> {
     kernel_and_report!();
 
     fn functions(&self) -> Option<Functions<'_>> {

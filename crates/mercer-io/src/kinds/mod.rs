@@ -31,8 +31,8 @@ use std::any::Any;
 use mercer_core::{Context, DMatrix, Report, Samples};
 use mercer_kernels::AnyKernel;
 use mercer_models::Landmarks;
+use mercer_models::Verification;
 use mercer_models::input::argmax;
-use mercer_models::svm::Verification;
 
 pub use explain::{Explanations, Functions, Question};
 pub(crate) use least_squares::RIDGE;

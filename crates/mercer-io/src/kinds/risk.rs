@@ -1,8 +1,8 @@
 //! Any built-in loss, by the representer theorem.
 
-use mercer_core::{Certificate, Context, Report, Samples, require};
+use mercer_core::{Context, Report, Samples, require};
 use mercer_kernels::AnyKernel;
-use mercer_models::svm::Verification;
+use mercer_models::Verification;
 use mercer_models::{ConvexLoss, Loss, Representer, RepresenterClassifier, RepresenterModel};
 
 use super::{
@@ -87,12 +87,6 @@ fn loss(rows: &Training<'_>, settings: &mut Settings) -> Result<Loss> {
     })
 }
 
-/// Optimal means a duality gap within twice the tolerance of the fit.
-fn verdict(certificate: Certificate, settings: &Settings) -> Verification {
-    let allowed = 2.0 * settings.tol.unwrap_or(TOLERANCE) * certificate.primal.abs();
-    Verification { optimal: certificate.primal - certificate.dual <= allowed, certificate }
-}
-
 impl Model for RepresenterModel {
     kernel_and_report!();
 
@@ -111,7 +105,7 @@ impl Model for RepresenterModel {
 
     fn verify(&self, rows: &Training<'_>, settings: &Settings) -> Result<Option<Verification>> {
         let problem = representer(rows, &mut settings.clone())?;
-        Ok(Some(verdict(problem.certify(self, rows.x, rows.values()?, rows.weights)?, settings)))
+        Ok(Some(problem.verify(self, rows.x, rows.values()?, rows.weights)?))
     }
 }
 
@@ -139,8 +133,6 @@ impl Model for RepresenterClassifier<usize> {
     fn verify(&self, rows: &Training<'_>, settings: &Settings) -> Result<Option<Verification>> {
         let (problem, weights) =
             (representer(rows, &mut settings.clone())?, rows.weights_by_class(settings)?);
-        let certificate =
-            problem.certify_labels(self, rows.x, &rows.labels()?.codes, Some(&weights))?;
-        Ok(Some(verdict(certificate, settings)))
+        Ok(Some(problem.verify_labels(self, rows.x, &rows.labels()?.codes, Some(&weights))?))
     }
 }

@@ -2,9 +2,9 @@
 
 use mercer_core::{Context, DMatrix, Report, Samples};
 use mercer_kernels::AnyKernel;
-use mercer_models::Domain;
-use mercer_models::svm::Verification;
-use mercer_models::{OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel};
+use mercer_models::{
+    Domain, OneClassModel, OneClassSvm, Svc, SvcModel, Svr, SvrModel, Verification,
+};
 use serde_json::json;
 
 use super::{

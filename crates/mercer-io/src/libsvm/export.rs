@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use mercer_core::RowBuffer;
-use mercer_models::svm::class_pairs;
+use mercer_models::votes::class_pairs;
 use mercer_models::{Affine, Expansion, SvcModel};
 
 use super::text::entry;

@@ -6,9 +6,8 @@
 use std::collections::BTreeSet;
 
 use mercer_core::{Report, Samples, Term};
-use mercer_models::svm::{
-    OneClassTraining, Penalty, Sigmoid, SvcTraining, SvrTraining, class_pairs,
-};
+use mercer_models::svm::{OneClassTraining, Penalty, Sigmoid, SvcTraining, SvrTraining};
+use mercer_models::votes::class_pairs;
 use mercer_models::{
     Affine, Coefficients, Expansion, OneClassModel, Scaler, Scaling, SvcModel, SvrModel,
 };

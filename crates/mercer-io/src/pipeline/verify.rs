@@ -1,7 +1,7 @@
 //! Checking a model against its training data.
 
 use mercer_core::{Certificate, Context};
-use mercer_models::svm::Verification;
+use mercer_models::Verification;
 use serde_json::json;
 
 use super::{Facts, Pipeline};

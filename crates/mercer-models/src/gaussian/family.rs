@@ -56,7 +56,7 @@ impl<'a> Family<'a> {
         let average = |of: &dyn Fn(f64) -> f64| {
             targets.iter().zip(weights).map(|(&y, w)| w / total * of(y)).sum::<f64>()
         };
-        let mean = if options.normalize { targets[0] + average(&|y| y - targets[0]) } else { 0.0 };
+        let mean = if options.intercept { targets[0] + average(&|y| y - targets[0]) } else { 0.0 };
         let variance = match average(&|y| (y - mean).powi(2)) {
             _ if targets.iter().all(|&y| y == mean) => 1.0,
             variance if (1e-200..1e200).contains(&variance) => variance,

@@ -29,7 +29,7 @@ struct Options {
     noise: Option<f64>,
     /// `None` fixes every hyperparameter of the kernel.
     fixed: Option<Vec<usize>>,
-    normalize: bool,
+    intercept: bool,
     tolerance: f64,
     context: Context,
 }
@@ -44,7 +44,7 @@ impl<K: Domain> GaussianProcess<K> {
                 amplitude: None,
                 noise: None,
                 fixed,
-                normalize: true,
+                intercept: true,
                 tolerance: 1e-6,
                 context,
             },
@@ -79,11 +79,10 @@ impl<K: Domain> GaussianProcess<K> {
         self
     }
 
-    /// Whether f varies about the mean of the targets, as it does by default, or about 0. The
-    /// targets' scale never matters, since the search is relative to it.
+    /// Whether f varies about the mean of the targets, as it does by default, or about 0.
     #[must_use]
-    pub fn normalize(mut self, normalize: bool) -> Self {
-        self.options.normalize = normalize;
+    pub fn intercept(mut self, intercept: bool) -> Self {
+        self.options.intercept = intercept;
         self
     }
 

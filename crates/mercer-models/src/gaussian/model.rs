@@ -7,7 +7,6 @@ use mercer_gram::{Basis, Data, Vectors};
 use mercer_kernels::{AnyKernel, Kernel};
 use mercer_solvers::gaussian::{Covariance, normal_half_width};
 
-use crate::penalised::fitted_accessors;
 use crate::{Coefficients, Expansion};
 
 /// What [`GaussianProcess`](super::GaussianProcess) fits. The basis of its expansion holds the

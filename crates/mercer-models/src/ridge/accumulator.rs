@@ -113,6 +113,7 @@ impl<M: FeatureMap> RidgeAccumulator<M> {
 impl RidgeAccumulator<NystroemMap> {
     /// The model that [`KernelRidge`](super::KernelRidge) fits to the same rows and landmarks.
     pub fn finish(&self, lambda: f64, intercept: bool) -> Result<RidgeModel> {
+        self.map.hidden.require_harmless_at(lambda, self.moments.weight())?;
         let Solution { coefficients, intercepts, mut report } = self.solve(lambda, intercept)?;
         let weights = self.map.span().coefficients(&coefficients, &self.context)?;
         report.method = format!("one pass over chunks of rows on {} landmarks", weights.nrows());

@@ -3,7 +3,7 @@
 mod accumulator;
 mod path;
 
-use mercer_core::{DMatrix, DVector, Error, Report, Result};
+use mercer_core::{DMatrix, DVector, Error, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_solvers::landmark;
 pub use mercer_solvers::ridge::Method as RidgeMethod;
@@ -12,8 +12,8 @@ use mercer_solvers::ridge::{self, Problem, Settings};
 pub use self::accumulator::RidgeAccumulator;
 pub use self::path::RidgePath;
 use crate::input::{self, Classes};
-use crate::penalised::{LOOSE, Penalised, Posed, fitted_accessors, penalised_setters};
-use crate::{Expansion, Label, RidgeClassifierModel};
+use crate::penalised::{Penalised, Posed};
+use crate::{Expansion, Label, RidgeClassifier, Verification};
 
 /// Kernel ridge regression: minimises Σ weight × (y − f(x))² + λ‖w‖² for each target y.
 ///
@@ -40,12 +40,13 @@ pub trait Targets {
 }
 
 impl<K: Domain> KernelRidge<K> {
-    /// With λ = 1 and an intercept.
+    /// With λ = 1 and an intercept. The tolerance bounds the residual, relative to the targets: 1e-9,
+    /// or 1e-6 on landmarks.
     pub fn new(kernel: K) -> Self {
         Self { kernel, method: None, options: Penalised::default() }
     }
 
-    penalised_setters!();
+    setters!(lambda, intercept, landmarks, tolerance, context);
 
     /// Insists on one exact method.
     #[must_use]
@@ -53,24 +54,7 @@ impl<K: Domain> KernelRidge<K> {
         Self { method: Some(method), ..self }
     }
 
-    /// Fits to the rows of `x` and their `targets`.
-    pub fn fit(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &(impl Targets + ?Sized),
-    ) -> Result<RidgeModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, &targets.to_matrix(), None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &(impl Targets + ?Sized),
-        weights: &[f64],
-    ) -> Result<RidgeModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, &targets.to_matrix(), Some(weights))
-    }
+    fit_methods!((targets: &(impl Targets + ?Sized)) -> RidgeModel<K::Basis>);
 
     /// Fits a classifier, by regressing on +1 for the rows of a class and −1 for the rest.
     pub fn fit_labels<L: Label>(
@@ -78,33 +62,65 @@ impl<K: Domain> KernelRidge<K> {
         x: &(impl Data<K::Basis> + ?Sized),
         labels: &[L],
         weights: Option<&[f64]>,
-    ) -> Result<RidgeClassifierModel<L, K::Basis>> {
-        let rows = x.rows()?;
-        let Classes { labels, of_row } =
-            Classes::new(labels, &input::weights(weights, K::Basis::count(&rows))?)?;
-        // A row with no class has no weight either.
-        let classes = Vec::from_iter(of_row.into_iter().map(Option::unwrap_or_default));
-        self.fit_rows(&rows, &input::signs(&classes, labels.len()), weights)?
-            .into_classifier(labels)
+    ) -> Result<RidgeClassifier<L, K::Basis>> {
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        let classes = Classes::new(labels, &weights)?;
+        self.fit_rows(&rows, &classes.signs(), &weights)?.into_classifier(classes.labels)
+    }
+
+    /// Recomputes the certificate of `model` for these settings, from the data that it was fitted to,
+    /// in the same order. That needs a positive λ and no landmarks.
+    pub fn verify(
+        &self,
+        model: &RidgeModel<K::Basis>,
+        x: &(impl Data<K::Basis> + ?Sized),
+        targets: &(impl Targets + ?Sized),
+        weights: Option<&[f64]>,
+    ) -> Result<Verification> {
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        self.verify_rows(model.expansion(), &rows, &targets.to_matrix(), &weights)
+    }
+
+    /// [`verify`](Self::verify) for a classifier.
+    pub fn verify_labels<L: Label>(
+        &self,
+        model: &RidgeClassifier<L, K::Basis>,
+        x: &(impl Data<K::Basis> + ?Sized),
+        labels: &[L],
+        weights: Option<&[f64]>,
+    ) -> Result<Verification> {
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        let signs = Classes::new(labels, &weights)?.of_model(model.labels())?.signs();
+        self.verify_rows(model.expansion(), &rows, &signs, &weights)
     }
 
     fn fit_rows(
         &self,
         rows: &<K::Basis as Basis>::Rows<'_>,
-        targets: &DMatrix<f64>,
-        weights: Option<&[f64]>,
+        targets: &(impl Targets + ?Sized),
+        weights: &[f64],
     ) -> Result<RidgeModel<K::Basis>> {
-        let Self { kernel, method, options } = self;
-        input::require_semidefinite(kernel.kernel_properties())?;
-        let weights = input::weights(weights, K::Basis::count(rows))?;
+        let (Self { kernel, method, options }, targets) = (self, &targets.to_matrix());
         check_targets(targets, weights.len())?;
-        let gram = kernel.gram(rows, &options.context)?;
-        let (coefficients, report) =
-            options.fit(&*gram, &weights, &|posed| solve(posed, targets, *method, options))?;
-        Ok(RidgeModel::from_parts(
-            Expansion::fitted(kernel, rows, coefficients, &options.context)?,
-            report,
-        ))
+        let frame = options.frame(kernel, rows, weights)?;
+        let (coefficients, report) = options
+            .fit(&*frame.gram()?, weights, &|posed| solve(posed, targets, *method, options))?;
+        Ok(RidgeModel::from_parts(frame.expansion(coefficients)?, report))
+    }
+
+    fn verify_rows(
+        &self,
+        expansion: &Expansion<K::Basis>,
+        rows: &<K::Basis as Basis>::Rows<'_>,
+        targets: &DMatrix<f64>,
+        weights: &[f64],
+    ) -> Result<Verification> {
+        check_targets(targets, weights.len())?;
+        expansion.require_outputs(targets.ncols())?;
+        self.options.verify(&self.kernel, expansion, rows, weights, &|rows, scores| {
+            let errors = scores - targets.select_rows(rows);
+            (errors.row_iter().map(|error| error.norm_squared()).collect(), errors * 2.0)
+        })
     }
 }
 
@@ -131,8 +147,8 @@ impl<B: Basis> RidgeModel<B> {
 
     /// The classifier of these rising `labels`, for a model that was fitted to their
     /// [signs](input::signs).
-    pub fn into_classifier<L: Label>(self, labels: Vec<L>) -> Result<RidgeClassifierModel<L, B>> {
-        RidgeClassifierModel::from_parts(labels, self.expansion, self.report)
+    pub fn into_classifier<L: Label>(self, labels: Vec<L>) -> Result<RidgeClassifier<L, B>> {
+        RidgeClassifier::from_parts(labels, self.expansion, self.report)
     }
 
     fitted_accessors!();
@@ -153,13 +169,8 @@ fn solve(
             ridge::solve(gram, &problem, &Settings { method, tolerance }, ctx)
         }
         Some(span) => {
-            mercer_core::require::that(
-                "method",
-                method,
-                method.is_none(),
-                "left open with landmarks",
-            )?;
-            landmark::ridge(span, gram, &problem, tolerance.unwrap_or(LOOSE), ctx)
+            require::that("method", method, method.is_none(), "unset on landmarks")?;
+            landmark::ridge(span, gram, &problem, options.tolerance(), ctx)
         }
     }
 }

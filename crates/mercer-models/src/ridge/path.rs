@@ -31,10 +31,9 @@ impl<K: Domain> KernelRidge<K> {
         weights: Option<&[f64]>,
         lambdas: &[f64],
     ) -> Result<RidgePath> {
-        input::require_semidefinite(self.kernel.kernel_properties())?;
-        let rows = x.rows()?;
-        let gram = self.kernel.gram(&rows, &self.options.context)?;
-        RidgePath::new(&*gram, &targets.to_matrix(), weights, lambdas, &self.options)
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        let frame = self.options.frame(&self.kernel, &rows, &weights)?;
+        RidgePath::new(&*frame.gram()?, &targets.to_matrix(), &weights, lambdas, &self.options)
     }
 }
 
@@ -47,17 +46,16 @@ impl RidgePath {
     fn new(
         gram: &dyn Gram,
         targets: &DMatrix<f64>,
-        weights: Option<&[f64]>,
+        weights: &[f64],
         lambdas: &[f64],
         options: &Penalised,
     ) -> Result<Self> {
         let Penalised { landmarks, intercept, context, .. } = options;
         require::that("landmarks", landmarks, landmarks.is_none(), "unset for leaving one out")?;
         require::that("lambdas", lambdas, !lambdas.is_empty(), "one or more values")?;
-        let weights = input::weights(weights, gram.nrows())?;
         check_targets(targets, weights.len())?;
-        let rows = input::weighted_rows(&weights);
-        let (kept, weights) = (targets.select_rows(&rows), pick(&weights, &rows));
+        let rows = input::weighted_rows(weights);
+        let (kept, weights) = (targets.select_rows(&rows), pick(weights, &rows));
         let problem =
             Problem { targets: &kept, weights: &weights, lambda: 0.0, intercept: *intercept };
         let found =

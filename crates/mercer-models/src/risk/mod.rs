@@ -6,7 +6,7 @@ mod linear;
 mod primal;
 mod representer;
 
-use mercer_core::{Context, Error, Report, Result};
+use mercer_core::{Error, Report, Result};
 use mercer_solvers::{ConvexLoss, Minimum, Risk};
 
 pub use self::linear::LinearFunction;
@@ -15,16 +15,8 @@ pub use self::representer::{Representer, RepresenterClassifier, RepresenterModel
 use crate::Label;
 use crate::input::pick;
 use crate::input::{self, Classes};
-use crate::svm::class_pairs;
-
-/// The settings that the twins share.
-#[derive(Clone, Debug)]
-struct Options {
-    lambda: f64,
-    intercept: bool,
-    tolerance: f64,
-    context: Context,
-}
+use crate::penalised::Penalised;
+use crate::votes::class_pairs;
 
 /// One function to fit: to numbers, or to a pair of classes.
 struct Part {
@@ -50,77 +42,30 @@ struct Margins {
     unit: f64,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        let (tolerance, context) = (Risk::DEFAULT_TOLERANCE, Context::default());
-        Self { lambda: 1.0, intercept: true, tolerance, context }
-    }
-}
-
-impl Options {
-    fn risk<'a>(&self, loss: &'a dyn ConvexLoss, part: &'a Part) -> Risk<'a> {
-        let (lambda, intercept) = (self.lambda, self.intercept);
-        Risk { loss, targets: &part.targets, weights: &part.weights, lambda, intercept }
-    }
-}
-
-/// The setters of [`Options`], for a type with such a field named `options`.
-macro_rules! risk_setters {
-    () => {
-        /// The penalty λ, above zero; 1 by default.
-        #[must_use]
-        pub fn lambda(mut self, lambda: f64) -> Self {
-            self.options.lambda = lambda;
-            self
-        }
-
-        /// Whether f has an unpenalised constant term, as it does by default.
-        #[must_use]
-        pub fn intercept(mut self, intercept: bool) -> Self {
-            self.options.intercept = intercept;
-            self
-        }
-
-        /// The duality gap to accept, as a share of the objective; 10⁻⁶ by default.
-        #[must_use]
-        pub fn tolerance(mut self, share: f64) -> Self {
-            self.options.tolerance = share;
-            self
-        }
-
-        /// What the fit may use, and who watches it.
-        #[must_use]
-        pub fn context(mut self, context: mercer_core::Context) -> Self {
-            self.options.context = context;
-            self
-        }
-    };
-}
-
-use risk_setters;
-
 impl Part {
-    fn of_numbers(count: usize, targets: &[f64], weights: Option<&[f64]>) -> Result<Self> {
-        let weights = input::weights(weights, count)?;
-        input::targets(targets, count)?;
-        let rows = input::weighted_rows(&weights);
-        Ok(Self { targets: pick(targets, &rows), weights: pick(&weights, &rows), rows })
+    fn of_numbers(targets: &[f64], weights: &[f64]) -> Result<Self> {
+        input::targets(targets, weights.len())?;
+        let rows = input::weighted_rows(weights);
+        let targets = pick(targets, &rows);
+        // A squared error would underflow, and every function would then look optimal.
+        if targets.iter().all(|y| y.abs() < 1e-140) && targets.iter().any(|&y| y != 0.0) {
+            return Err(Error::Numerical(
+                "the loss underflows on this data; scale the target".into(),
+            ));
+        }
+        Ok(Self { targets, weights: pick(weights, &rows), rows })
+    }
+
+    fn risk<'a>(&'a self, loss: &'a dyn ConvexLoss, options: &Penalised) -> Risk<'a> {
+        let Penalised { lambda, intercept, .. } = *options;
+        Risk { loss, targets: &self.targets, weights: &self.weights, lambda, intercept }
     }
 }
 
 impl Pairs {
-    /// The distinct labels, rising, and their pairs.
-    fn new<L: Label>(
-        count: usize,
-        labels: &[L],
-        weights: Option<&[f64]>,
-        loss: &dyn ConvexLoss,
-    ) -> Result<(Vec<L>, Self)> {
-        let weights = input::weights(weights, count)?.into_owned();
-        let classes = Classes::new(labels, &weights)?;
-        let pairs =
-            Self { members: classes.members(&weights), weights, targets: class_targets(loss) };
-        Ok((classes.labels, pairs))
+    fn new<L: Label>(classes: &Classes<L>, weights: &[f64], loss: &dyn ConvexLoss) -> Self {
+        let (members, targets) = (classes.members(weights), class_targets(loss));
+        Self { members, weights: weights.to_vec(), targets }
     }
 
     fn part(&self, (a, b): (usize, usize)) -> Part {

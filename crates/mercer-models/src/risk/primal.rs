@@ -1,11 +1,13 @@
 //! Any convex loss, through explicit features.
 
-use mercer_core::{DMatrix, Report, Result, Samples, ToSamples};
+use mercer_core::{Context, DMatrix, Report, Result, Samples, ToSamples};
 use mercer_features::FeatureMap;
 use mercer_solvers::{ConvexLoss, Loss, Minimum, primal};
 
 use super::linear::Mapped;
-use super::{LinearFunction, Margins, Options, Pairs, Part, merged, risk_setters};
+use super::{LinearFunction, Margins, Pairs, Part, merged};
+use crate::input::{self, Classes};
+use crate::penalised::Penalised;
 use crate::{Label, votes};
 
 /// Minimises Σ weight × ℓ(y, ⟨w, φ(x)⟩ + b) + λ‖w‖² over the weights of a [`FeatureMap`]: the twin of
@@ -17,7 +19,7 @@ use crate::{Label, votes};
 pub struct Primal<M, C = Loss> {
     map: M,
     loss: C,
-    options: Options,
+    options: Penalised,
 }
 
 /// What [`Primal::fit`] gives.
@@ -35,12 +37,12 @@ pub struct PrimalClassifier<L, M> {
 }
 
 impl<M: FeatureMap + Clone, C: ConvexLoss> Primal<M, C> {
-    /// With λ = 1 and an intercept.
+    /// With the defaults of [`Representer::new`](crate::Representer::new).
     pub fn new(map: M, loss: C) -> Self {
-        Self { map, loss, options: Options::default() }
+        Self { map, loss, options: Penalised::default() }
     }
 
-    risk_setters!();
+    setters!(lambda, intercept, tolerance, context);
 
     /// As [`Representer::fit`](crate::Representer::fit).
     pub fn fit(&self, x: &(impl ToSamples + ?Sized), targets: &[f64]) -> Result<PrimalModel<M>> {
@@ -56,7 +58,7 @@ impl<M: FeatureMap + Clone, C: ConvexLoss> Primal<M, C> {
         weights: &[f64],
     ) -> Result<PrimalModel<M>> {
         let x = x.to_samples()?;
-        let part = Part::of_numbers(x.nrows(), targets, Some(weights))?;
+        let part = Part::of_numbers(targets, &input::weights(Some(weights), x.nrows())?)?;
         self.fit_parts(&x, &mut std::iter::once(part), Margins::NONE)
     }
 
@@ -68,9 +70,11 @@ impl<M: FeatureMap + Clone, C: ConvexLoss> Primal<M, C> {
         weights: Option<&[f64]>,
     ) -> Result<PrimalClassifier<L, M>> {
         let x = x.to_samples()?;
-        let (labels, pairs) = Pairs::new(x.nrows(), labels, weights, &self.loss)?;
+        let weights = input::weights(weights, x.nrows())?;
+        let classes = Classes::new(labels, &weights)?;
+        let pairs = Pairs::new(&classes, &weights, &self.loss);
         let pairs = self.fit_parts(&x, &mut pairs.parts(), Margins::of(&self.loss))?;
-        Ok(PrimalClassifier { labels, pairs })
+        Ok(PrimalClassifier { labels: classes.labels, pairs })
     }
 
     fn fit_parts(
@@ -84,11 +88,11 @@ impl<M: FeatureMap + Clone, C: ConvexLoss> Primal<M, C> {
         let (mut weights, mut intercepts, mut reports) = (Vec::new(), Vec::new(), Vec::new());
         for part in parts {
             let features = Mapped { map, samples, rows: &part.rows, dimension };
-            let risk = options.risk(loss, &part);
+            let risk = part.risk(loss, options);
             let Minimum { coefficients, intercept, report } = margins.scores_of(primal::solve(
                 &features,
                 &risk,
-                options.tolerance,
+                options.tolerance(),
                 &options.context,
             )?);
             weights.extend(coefficients);
@@ -117,6 +121,12 @@ impl<M: FeatureMap> PrimalModel<M> {
     pub fn report(&self) -> &Report {
         &self.report
     }
+
+    /// Predicts with these threads, memory and monitor from now on.
+    #[must_use]
+    pub fn with_context(self, context: Context) -> Self {
+        Self { function: self.function.with_context(context), ..self }
+    }
 }
 
 impl<L: Label, M: FeatureMap> PrimalClassifier<L, M> {
@@ -137,7 +147,7 @@ impl<L: Label, M: FeatureMap> PrimalClassifier<L, M> {
         &self.labels
     }
 
-    /// The score of each of the [`class_pairs`](crate::svm::class_pairs), with its w and b.
+    /// The score of each of the [`class_pairs`](crate::votes::class_pairs), with its w and b.
     pub fn function(&self) -> &LinearFunction<M> {
         self.pairs.function()
     }
@@ -145,5 +155,11 @@ impl<L: Label, M: FeatureMap> PrimalClassifier<L, M> {
     /// How the fit ended, with objectives and certificates summed over the pairs.
     pub fn report(&self) -> &Report {
         self.pairs.report()
+    }
+
+    /// Predicts with these threads, memory and monitor from now on.
+    #[must_use]
+    pub fn with_context(self, context: Context) -> Self {
+        Self { pairs: self.pairs.with_context(context), ..self }
     }
 }

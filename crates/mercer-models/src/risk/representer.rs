@@ -1,20 +1,21 @@
 //! Any convex loss, through a kernel.
 
-use std::sync::Arc;
-
-use mercer_core::{Certificate, Context, DMatrix, Error, Gram, Report, Result, Term};
+use mercer_core::{Certificate, Context, DMatrix, Gram, Report, Result, Term};
 use mercer_gram::{Basis, Data, Domain, Vectors, threads};
-use mercer_solvers::representer::Certified;
 use mercer_solvers::{ConvexLoss, Loss, Minimum, representer};
 
-use super::{Margins, Options, Pairs, Part, merged, risk_setters};
-use crate::penalised::fitted_accessors;
-use crate::svm::class_pairs;
-use crate::{Coefficients, Expansion, Label, input, votes};
+use super::{Margins, Pairs, Part, merged};
+use crate::input::{self, Classes};
+use crate::penalised::Penalised;
+use crate::recall::Recall;
+use crate::verify::fresh_scores;
+use crate::votes::{self, class_pairs};
+use crate::{Coefficients, Expansion, Label, Verification};
 
 /// Minimises Σ weight × ℓ(y, f(x)) + λ‖f‖² over the kernel's functions, to a certified tolerance.
 ///
-/// ℓ is a [`Loss`] or your own [`ConvexLoss`].
+/// ℓ is a [`Loss`] or your own [`ConvexLoss`]. With a loss for classes, [`fit`](Self::fit) needs that
+/// loss's own [targets](ConvexLoss::class_targets), while [`fit_labels`](Self::fit_labels) takes any.
 ///
 /// ```
 /// use mercer_kernels::Linear;
@@ -29,9 +30,7 @@ use crate::{Coefficients, Expansion, Label, input, votes};
 pub struct Representer<K, C = Loss> {
     kernel: K,
     loss: C,
-    options: Options,
-    /// An earlier answer, naming rows of the training data, by output and then by row.
-    start: Option<Arc<Coefficients>>,
+    options: Penalised,
 }
 
 /// What [`Representer::fit`] gives.
@@ -51,57 +50,15 @@ pub struct RepresenterClassifier<L, B = Vectors> {
 }
 
 impl<K: Domain, C: ConvexLoss> Representer<K, C> {
-    /// With λ = 1 and an intercept.
+    /// With λ = 1 and an intercept. The tolerance, 1e-6, bounds the duality gap as a share of the
+    /// objective.
     pub fn new(kernel: K, loss: C) -> Self {
-        Self { kernel, loss, options: Options::default(), start: None }
+        Self { kernel, loss, options: Penalised::default() }
     }
 
-    risk_setters!();
+    setters!(lambda, intercept, tolerance, warm_start, context);
 
-    /// Starts from the expansion of a model fitted to the same rows with other settings. That changes
-    /// how soon the answer comes, not what it is.
-    #[must_use]
-    pub fn warm_start<B: Basis>(self, earlier: &Expansion<B>) -> Self {
-        Self { start: Some(Arc::new(by_output(earlier))), ..self }
-    }
-
-    /// Fits f to a target for each row of `x`. A loss for classes needs its own
-    /// [targets](ConvexLoss::class_targets) here; [`fit_labels`](Self::fit_labels) takes any.
-    pub fn fit(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-    ) -> Result<RepresenterModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, targets, None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-        weights: &[f64],
-    ) -> Result<RepresenterModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, targets, Some(weights))
-    }
-
-    fn fit_rows(
-        &self,
-        rows: &<K::Basis as Basis>::Rows<'_>,
-        targets: &[f64],
-        weights: Option<&[f64]>,
-    ) -> Result<RepresenterModel<K::Basis>> {
-        let context = &self.options.context;
-        let part = Part::of_numbers(K::Basis::count(rows), targets, weights)?;
-        let start = self.start.as_deref().and_then(|start| recall(start, 0, &part, Margins::NONE));
-        let Minimum { coefficients, intercept, report } =
-            solve(&*self.gram(rows)?, &self.loss, &self.options, &part, start, context)?;
-        let coefficients = Coefficients::single(part.rows.into_iter().zip(coefficients), intercept);
-        RepresenterModel::from_parts(
-            Expansion::fitted(&self.kernel, rows, coefficients, context)?,
-            report,
-        )
-    }
+    fit_methods!((targets: &[f64]) -> RepresenterModel<K::Basis>);
 
     /// Fits a function to each pair of classes, which then vote as those of an [`Svc`](crate::Svc) do.
     pub fn fit_labels<L: Label>(
@@ -110,78 +67,79 @@ impl<K: Domain, C: ConvexLoss> Representer<K, C> {
         labels: &[L],
         weights: Option<&[f64]>,
     ) -> Result<RepresenterClassifier<L, K::Basis>> {
-        let (rows, Self { kernel, loss, options, start }) = (x.rows()?, self);
-        let (labels, pairs) = Pairs::new(K::Basis::count(&rows), labels, weights, loss)?;
-        let (coefficients, report) =
-            solve_pairs(&*self.gram(&rows)?, loss, options, &pairs, start.as_deref())?;
-        let expansion = Expansion::fitted(kernel, &rows, coefficients, &options.context)?;
-        RepresenterClassifier::from_parts(labels, expansion, report)
+        let Self { kernel, loss, options } = self;
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        let (classes, frame) =
+            (Classes::new(labels, &weights)?, options.frame(kernel, &rows, &weights)?);
+        let pairs = Pairs::new(&classes, &weights, loss);
+        let (coefficients, report) = solve_pairs(&*frame.gram()?, loss, options, &pairs)?;
+        RepresenterClassifier::from_parts(classes.labels, frame.expansion(coefficients)?, report)
     }
 
-    /// Recomputes from scratch how far `model` is from the minimum of these settings on this data.
-    pub fn certify(
+    /// Recomputes the certificate of `model` for these settings, from the data that it was fitted to,
+    /// in the same order.
+    pub fn verify(
         &self,
         model: &RepresenterModel<K::Basis>,
         x: &(impl Data<K::Basis> + ?Sized),
         targets: &[f64],
         weights: Option<&[f64]>,
-    ) -> Result<Certificate> {
-        let rows = x.rows()?;
-        let part = Part::of_numbers(K::Basis::count(&rows), targets, weights)?;
-        self.certify_parts(&model.expansion, &rows, &mut std::iter::once(part), Margins::NONE)
+    ) -> Result<Verification> {
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        let part = &mut std::iter::once(Part::of_numbers(targets, &weights)?);
+        self.verify_parts(&model.expansion, &rows, &weights, part, Margins::NONE)
     }
 
-    /// [`certify`](Self::certify) for a classifier, summed over its pairs of classes.
-    pub fn certify_labels<L: Label>(
+    /// [`verify`](Self::verify) for a classifier, summed over its pairs of classes.
+    pub fn verify_labels<L: Label>(
         &self,
         model: &RepresenterClassifier<L, K::Basis>,
         x: &(impl Data<K::Basis> + ?Sized),
         labels: &[L],
         weights: Option<&[f64]>,
-    ) -> Result<Certificate> {
-        let rows = x.rows()?;
-        let (labels, pairs) = Pairs::new(K::Basis::count(&rows), labels, weights, &self.loss)?;
-        if labels != model.labels {
-            return Err(not_its_data());
-        }
-        self.certify_parts(&model.expansion, &rows, &mut pairs.parts(), Margins::of(&self.loss))
+    ) -> Result<Verification> {
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
+        let classes = Classes::new(labels, &weights)?.of_model(&model.labels)?;
+        let (pairs, margins) =
+            (Pairs::new(&classes, &weights, &self.loss), Margins::of(&self.loss));
+        self.verify_parts(&model.expansion, &rows, &weights, &mut pairs.parts(), margins)
     }
 
-    fn certify_parts(
+    fn fit_rows(
+        &self,
+        rows: &<K::Basis as Basis>::Rows<'_>,
+        targets: &[f64],
+        weights: &[f64],
+    ) -> Result<RepresenterModel<K::Basis>> {
+        let Self { kernel, loss, options } = self;
+        let (part, frame) =
+            (Part::of_numbers(targets, weights)?, options.frame(kernel, rows, weights)?);
+        let Minimum { coefficients, intercept, report } =
+            solve(&*frame.gram()?, loss, options, (0, &part), Margins::NONE, &options.context)?;
+        let coefficients = Coefficients::single(part.rows.into_iter().zip(coefficients), intercept);
+        RepresenterModel::from_parts(frame.expansion(coefficients)?, report)
+    }
+
+    fn verify_parts(
         &self,
         expansion: &Expansion<K::Basis>,
         rows: &<K::Basis as Basis>::Rows<'_>,
+        weights: &[f64],
         parts: &mut dyn Iterator<Item = Part>,
         margins: Margins,
-    ) -> Result<Certificate> {
-        let context = &self.options.context;
-        let (gram, fitted) = (self.kernel.gram(rows, context)?, by_output(expansion));
-        let scores = expansion.scores_of_rows(rows)?;
+    ) -> Result<Verification> {
+        let Self { kernel, loss, options } = self;
+        let (frame, fitted) = (options.frame(kernel, rows, weights)?, Recall::of(expansion));
+        let (gram, scores) = (frame.gram()?, fresh_scores(expansion, rows)?);
         let mut total = Certificate::default();
         for (output, part) in parts.enumerate() {
-            let (alpha, intercept) =
-                recall(&fitted, output, &part, margins).ok_or_else(not_its_data)?;
-            let (gram, risk) =
-                (gram.restrict(&part.rows, &part.rows), self.options.risk(&self.loss, &part));
-            let Certified { certificate, scores: found, rounding } =
-                representer::certify(&*gram, &risk, alpha, intercept, context)?;
-            // The certificate is of α on these rows, which is the model only if they are its rows.
-            let size = found.iter().fold(0.0, |size, f| f.abs().max(size));
-            let agrees = |(&row, f): (&usize, &f64)| {
-                (margins.middle + margins.unit * scores[(row, output)] - f).abs()
-                    <= 1e-6 * size + 64.0 * rounding
-            };
-            if !part.rows.iter().zip(&found).all(agrees) {
-                return Err(not_its_data());
-            }
-            total = total.merge(certificate);
+            let (alpha, _) = recall(&fitted, output, &part, margins);
+            let f = |&row: &usize| margins.middle + margins.unit * scores[(row, output)];
+            let (f, risk) = (Vec::from_iter(part.rows.iter().map(f)), part.risk(loss, options));
+            let gram = gram.restrict(&part.rows, &part.rows);
+            total = total.merge(representer::certify(&*gram, &risk, alpha, &f, &options.context)?);
         }
-        Ok(total)
-    }
-
-    fn gram<'a>(&self, rows: &'a <K::Basis as Basis>::Rows<'_>) -> Result<Box<dyn Gram + 'a>> {
-        input::require_semidefinite(self.kernel.kernel_properties())?;
-        self.kernel.gram(rows, &self.options.context)
+        Ok(Verification::by_gap(total, options.tolerance()))
     }
 }
 
@@ -228,22 +186,23 @@ impl<L: Label, B: Basis> RepresenterClassifier<L, B> {
 fn solve(
     gram: &dyn Gram,
     loss: &dyn ConvexLoss,
-    options: &Options,
-    part: &Part,
-    start: Option<(Vec<f64>, f64)>,
+    options: &Penalised,
+    (output, part): (usize, &Part),
+    margins: Margins,
     context: &Context,
 ) -> Result<Minimum> {
-    let (gram, risk) = (gram.restrict(&part.rows, &part.rows), options.risk(loss, part));
+    let (gram, risk) = (gram.restrict(&part.rows, &part.rows), part.risk(loss, options));
+    let start = options.start.as_ref().map(|start| recall(start, output, part, margins));
     let start = start.as_ref().map(|(alpha, intercept)| (&alpha[..], *intercept));
-    representer::solve_from(start, &*gram, &risk, options.tolerance, context)
+    let minimum = representer::solve_from(start, &*gram, &risk, options.tolerance(), context)?;
+    Ok(margins.scores_of(minimum))
 }
 
 fn solve_pairs(
     gram: &dyn Gram,
     loss: &dyn ConvexLoss,
-    options: &Options,
+    options: &Penalised,
     pairs: &Pairs,
-    start: Option<&Coefficients>,
 ) -> Result<(Coefficients, Report)> {
     let (context, margins, classes) = (&options.context, Margins::of(loss), pairs.members.len());
     let inner = if classes == 2 { context.clone() } else { context.quiet() };
@@ -255,8 +214,7 @@ fn solve_pairs(
         threads::map(context, work, class_pairs(classes).enumerate(), |(output, pair)| {
             context.progress("solving", output as f64 / count as f64)?;
             let part = pairs.part(pair);
-            let start = start.and_then(|start| recall(start, output, &part, margins));
-            let minimum = margins.scores_of(solve(gram, loss, options, &part, start, &inner)?);
+            let minimum = solve(gram, loss, options, (output, &part), margins, &inner)?;
             let mut terms = Term::of_vector(part.rows.into_iter().zip(minimum.coefficients));
             terms.iter_mut().for_each(|term| term.output = output);
             Ok(((terms, minimum.intercept), minimum.report))
@@ -265,27 +223,9 @@ fn solve_pairs(
     Ok((Coefficients { terms: terms.concat(), intercepts }, merged(reports)?))
 }
 
-fn by_output<B: Basis>(expansion: &Expansion<B>) -> Coefficients {
-    let mut terms: Vec<Term> = expansion.training_terms().collect();
-    terms.sort_by_key(|term| (term.output, term.row));
-    Coefficients { terms, intercepts: expansion.intercepts().to_vec() }
-}
-
 /// α on the rows of `part`, and b, from one output of a model's scores.
-fn recall(
-    model: &Coefficients,
-    output: usize,
-    part: &Part,
-    Margins { middle, unit }: Margins,
-) -> Option<(Vec<f64>, f64)> {
-    let alpha = |&row: &usize| {
-        let found =
-            model.terms.binary_search_by_key(&(output, row), |term| (term.output, term.row));
-        found.map_or(0.0, |at| unit * model.terms[at].weight)
-    };
-    Some((part.rows.iter().map(alpha).collect(), middle + unit * model.intercepts.get(output)?))
-}
-
-fn not_its_data() -> Error {
-    Error::Data("these are not the rows that the model was fitted to, in their order".into())
+fn recall(model: &Recall, output: usize, part: &Part, margins: Margins) -> (Vec<f64>, f64) {
+    let (Margins { middle, unit }, coefficient) = (margins, model.coefficients(output));
+    let alpha = part.rows.iter().map(|&row| unit * coefficient(row)).collect();
+    (alpha, middle + unit * model.intercept(output))
 }

@@ -124,7 +124,7 @@ where
 macro_rules! learner {
     (
         [$($generics:tt)*] $settings:ty => $model:ty, $y:ty, $classifies:literal, $miss:expr
-        $(, $warm:expr)?
+        $(, $warm:ident)?
     ) => {
         impl<$($generics)*> Learner<$y> for $settings {
             type Model = $model;
@@ -140,7 +140,9 @@ macro_rules! learner {
                 context: Context,
             ) -> Result<$model> {
                 let settings = self.context(context);
-                $(let settings = _earlier.into_iter().fold(settings, $warm);)?
+                $(let settings = _earlier.into_iter().fold(settings, |settings, earlier| {
+                    settings.$warm(earlier.expansion())
+                });)?
                 settings.fit_weighted(x, y, weights)
             }
 
@@ -159,13 +161,13 @@ macro_rules! learner {
     };
 }
 
-learner!([L: Label] Svc<Shared> => SvcModel<L, SharedBasis>, L, true, wrong, Svc::warm_start);
+learner!([L: Label] Svc<Shared> => SvcModel<L, SharedBasis>, L, true, wrong, warm_start);
 learner!([L: Label] KernelLogistic<Shared> => LogisticModel<L, SharedBasis>, L, true, wrong);
-learner!([] Svr<Shared> => SvrModel<SharedBasis>, f64, false, shortfall, Svr::warm_start);
+learner!([] Svr<Shared> => SvrModel<SharedBasis>, f64, false, shortfall, warm_start);
 learner!([] KernelRidge<Shared> => RidgeModel<SharedBasis>, f64, false, shortfall);
 learner!(
     [C: ConvexLoss] Representer<Shared, C> => RepresenterModel<SharedBasis>, f64, false, shortfall,
-    |settings, earlier| settings.warm_start(earlier.expansion())
+    warm_start
 );
 
 fn wrong<L: Label>(label: &L, predicted: &L) -> f64 {

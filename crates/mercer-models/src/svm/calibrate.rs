@@ -4,8 +4,9 @@
 use mercer_core::{Context, DMatrix, DVector, Result, Term};
 use mercer_solvers::svm::Settings;
 
-use super::pairs::{Binary, Penalty, Separator, class_pairs};
+use super::pairs::{Binary, Penalty, Separator};
 use crate::input::pick;
+use crate::votes::class_pairs;
 
 pub(super) const FOLDS: usize = 5;
 

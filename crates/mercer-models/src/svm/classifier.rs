@@ -6,11 +6,10 @@ use mercer_gram::{Basis, Data, Vectors, threads};
 use super::calibrate::{Sigmoid, couple};
 use super::pairs::Penalty;
 use crate::input::{self, argmax};
-use crate::penalised::fitted_accessors;
 use crate::{Expansion, Label, votes};
 
 /// What [`Svc`](crate::Svc) fits. Its expansion has a function for each of the
-/// [`class_pairs`](super::class_pairs), over the support vectors of them all.
+/// [`class_pairs`](votes::class_pairs), over the support vectors of them all.
 #[derive(Clone, Debug)]
 pub struct SvcModel<L, B = Vectors> {
     labels: Vec<L>,
@@ -71,7 +70,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         votes::scores(&self.expansion, self.labels.len(), &x.rows()?)
     }
 
-    /// A column for each of the [`class_pairs`](super::class_pairs), positive for its later class.
+    /// A column for each of the [`class_pairs`](votes::class_pairs), positive for its later class.
     pub fn pair_scores(&self, x: &(impl Data<B> + ?Sized)) -> Result<DMatrix<f64>> {
         self.expansion.scores(x)
     }

@@ -7,13 +7,13 @@ mod one_class;
 mod options;
 mod pairs;
 mod regressor;
+mod start;
 mod svc;
 mod verify;
 
 pub use calibrate::Sigmoid;
 pub use classifier::{SvcModel, SvcTraining};
 pub use one_class::{OneClassModel, OneClassSvm, OneClassTraining};
-pub use pairs::{Penalty, class_pairs};
+pub use pairs::Penalty;
 pub use regressor::{Svr, SvrModel, SvrTraining};
-pub use svc::{ClassWeights, Svc};
-pub use verify::Verification;
+pub use svc::Svc;

@@ -1,15 +1,13 @@
 //! Novelty detection: the solver's problem with targets 0, 0 ≤ β ≤ weight, and β summing to ν of the
 //! total weight.
 
-use mercer_core::{Gram, Report, Result, require};
+use mercer_core::{DMatrix, Error, Gram, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_solvers::svm::{Problem, Solution};
 
-use super::options::{
-    Options, check_nu, note_if_indefinite, option_setters, scattered, score_unit, typical_diagonal,
-};
+use super::options::{Options, check_nu, note_if_indefinite, score_unit};
 use super::regressor::solve_on_rows;
-use crate::penalised::fitted_accessors;
+use super::start::scattered;
 use crate::{Coefficients, Expansion, input};
 
 /// The one-class SVM (Schölkopf and others, 2001): a function that is positive on all but a share ν
@@ -39,7 +37,7 @@ pub struct OneClassTraining {
 }
 
 impl<K: Domain> OneClassSvm<K> {
-    /// With ν = 0.5.
+    /// With ν = 0.5. The tolerance, 0.001, bounds the violation of the optimality conditions.
     pub fn new(kernel: K) -> Self {
         Self { kernel, nu: 0.5, options: Options::default() }
     }
@@ -50,39 +48,24 @@ impl<K: Domain> OneClassSvm<K> {
         Self { nu, ..self }
     }
 
-    option_setters!(OneClassModel<B>);
+    setters!(landmarks, tolerance, max_iterations, time_limit, warm_start, context);
 
-    /// Fits to the rows of `x`.
-    pub fn fit(&self, x: &(impl Data<K::Basis> + ?Sized)) -> Result<OneClassModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        weights: &[f64],
-    ) -> Result<OneClassModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, Some(weights))
-    }
+    fit_methods!(() -> OneClassModel<K::Basis>);
 
     fn fit_rows(
         &self,
         rows: &<K::Basis as Basis>::Rows<'_>,
-        weights: Option<&[f64]>,
+        weights: &[f64],
     ) -> Result<OneClassModel<K::Basis>> {
         let Self { kernel, nu, options } = self;
-        let weights = input::weights(weights, K::Basis::count(rows))?;
+        let gram = kernel.gram(rows, &options.context)?;
+        let scale = Scale::of(&*gram, weights, check_nu(*nu)?)?;
+        let fit = |gram: &dyn Gram| solve(gram, weights, *nu, scale, options);
         let (coefficients, training, mut report) =
-            options.fit(&*kernel.gram(rows, &options.context)?, &weights, None, |gram| {
-                solve(gram, &weights, check_nu(*nu)?, options)
-            })?;
+            options.fit(&*gram, weights, scale.spread, fit)?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
-        OneClassModel::from_parts(
-            Expansion::fitted(kernel, rows, coefficients, &options.context)?,
-            training,
-            report,
-        )
+        let expansion = Expansion::fitted(kernel, rows, coefficients, &options.context)?;
+        OneClassModel::from_parts(expansion, training, report)
     }
 }
 
@@ -117,10 +100,39 @@ impl<B: Basis> OneClassModel<B> {
     fitted_accessors!();
 }
 
+/// What to expect of the scores, judged from a few rows.
+#[derive(Clone, Copy)]
+struct Scale {
+    /// How much they can differ. What all kernel values share moves only the offset.
+    spread: f64,
+    rounding: f64,
+}
+
+impl Scale {
+    fn of(gram: &dyn Gram, weights: &[f64], nu: f64) -> Result<Self> {
+        let (rows, sum) = (input::weighted_rows(weights), nu * weights.iter().sum::<f64>());
+        let few = Vec::from_iter(rows.iter().copied().step_by(rows.len().div_ceil(16)));
+        let mut values = DMatrix::zeros(few.len(), few.len());
+        gram.columns(&few).fill(&few, values.as_mut_slice())?;
+        let (size, range) = (values.amax(), values.max() - values.min());
+        let spread = sum * if range > 0.0 { range.min(size) } else { size };
+        let rounding = 64.0 * f64::EPSILON * sum * size;
+        if rounding <= 1e-3 * spread {
+            return Ok(Self { spread, rounding });
+        }
+        Err(Error::Numerical(
+            "the kernel values differ too little for their size, so rounding swamps the scores; \
+             centre and scale the features, or narrow the kernel"
+                .into(),
+        ))
+    }
+}
+
 fn solve(
     gram: &dyn Gram,
     weights: &[f64],
     nu: f64,
+    scale: Scale,
     options: &Options,
 ) -> Result<(Coefficients, OneClassTraining, Report)> {
     let rows = input::weighted_rows(weights);
@@ -132,14 +144,14 @@ fn solve(
     if let Some(guess) = options.guess(0) {
         problem.start_near(|i| guess(rows[i]));
     }
-    let (mut settings, size) = (options.settings()?, sum * typical_diagonal(gram, &rows)?);
-    settings.tolerance *= score_unit(size);
+    let mut settings = options.settings()?;
+    settings.tolerance = (settings.tolerance * score_unit(scale.spread)).max(scale.rounding);
     let Solution { coefficients, intercepts, report, .. } =
         solve_on_rows(gram, &rows, &problem, &settings, &options.context)?;
     let training = OneClassTraining { nu, tolerance: settings.tolerance };
     // Rows on the boundary score 0 give or take the gap. Raising f by that much keeps them inside,
     // so that no more than a share ν are ever outliers.
-    let slack = (report.gap + 64.0 * f64::EPSILON * size).min(settings.tolerance);
+    let slack = (report.gap + scale.rounding).min(settings.tolerance);
     Ok((
         Coefficients::single(rows.into_iter().zip(coefficients), intercepts[0] + slack),
         training,

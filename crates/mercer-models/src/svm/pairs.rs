@@ -10,7 +10,9 @@ use mercer_gram::{RowCache, threads};
 use mercer_solvers::svm::{self, Problem, Settings, Solution, Sums};
 
 use super::calibrate::{self, Sigmoid};
-use super::options::{Options, scattered, score_unit, start_from_other_c, typical_diagonal};
+use super::options::{Options, score_unit};
+use super::start::{scattered, start_from_other_c};
+use crate::votes::class_pairs;
 use crate::{Coefficients, folds};
 
 /// What margin violations cost.
@@ -24,11 +26,6 @@ pub enum Penalty {
     Nu(f64),
 }
 
-/// The pairs (a, b) with a < b < `classes`, in the order of a model's outputs: (0, 1), (0, 2), … (1, 2), …
-pub fn class_pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    (0..classes).flat_map(move |a| (a + 1..classes).map(move |b| (a, b)))
-}
-
 /// The largest ν that two classes of these total weights can carry.
 fn largest_nu([first, second]: [f64; 2]) -> f64 {
     2.0 * first.min(second) / (first + second)
@@ -36,6 +33,12 @@ fn largest_nu([first, second]: [f64; 2]) -> f64 {
 
 pub(super) fn is_feasible(nu: f64, class_totals: [f64; 2]) -> bool {
     nu <= largest_nu(class_totals) * (1.0 + 1e-12)
+}
+
+/// The largest k(x, x) among a few of `rows`, of which there must be some.
+fn typical_diagonal(gram: &dyn Gram, rows: &[usize]) -> Result<f64> {
+    let mut sample = rows.iter().step_by(rows.len().div_ceil(16));
+    sample.try_fold(0.0, |top, &row| Ok(gram.entry(row, row)?.abs().max(top)))
 }
 
 /// A classification problem, apart from its kernel and the names of its classes.
@@ -86,7 +89,7 @@ impl Task<'_> {
     fn solve_pairs(&self, cache: &RowCache<'_>, work: usize) -> Result<Fitted> {
         let (context, settings) = (&self.options.context, self.options.settings()?);
         let sizes: Vec<usize> = self.members.iter().map(Vec::len).collect();
-        let folds = self.calibration.map(|seed| folds::stratified(&sizes, calibrate::FOLDS, seed));
+        let folds = self.calibration.map(|seed| folds::deal(self.members, calibrate::FOLDS, seed));
         let mut pairs: Vec<_> = class_pairs(sizes.len()).enumerate().collect();
         // The largest go first, so that no thread is left with one at the end.
         pairs.sort_by_key(|&(_, (a, b))| std::cmp::Reverse((sizes[a] + sizes[b]).ilog2()));

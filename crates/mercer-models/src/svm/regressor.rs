@@ -8,8 +8,9 @@ use mercer_core::{Context, Gram, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, RowCache, Vectors};
 use mercer_solvers::svm::{self, Problem, Settings, Solution, Sums};
 
-use super::options::{Options, check_nu, note_if_indefinite, option_setters, start_from_other_c};
-use crate::penalised::fitted_accessors;
+use super::options::{Options, check_nu, note_if_indefinite};
+use super::start::start_from_other_c;
+use crate::frame::Frame;
 use crate::{Coefficients, Expansion, input};
 
 /// Support vector regression: minimises ½‖w‖² + C Σ weight × max(0, |y − f(x)| − ε).
@@ -44,7 +45,8 @@ pub struct SvrTraining {
 }
 
 impl<K: Domain> Svr<K> {
-    /// ε-SVR with C = 1 and ε = 0.1.
+    /// ε-SVR with C = 1, ε = 0.1 and an intercept. The tolerance, 0.001, bounds the violation of the
+    /// optimality conditions, relative to the spread of the targets.
     pub fn new(kernel: K) -> Self {
         let options = Options::default();
         let training = SvrTraining {
@@ -81,48 +83,25 @@ impl<K: Domain> Svr<K> {
         Self { training: SvrTraining { intercept, ..self.training }, ..self }
     }
 
-    option_setters!(SvrModel<B>);
+    setters!(landmarks, tolerance, max_iterations, time_limit, warm_start, context);
 
-    /// Fits to the rows of `x` and their `targets`.
-    pub fn fit(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-    ) -> Result<SvrModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, targets, None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-        weights: &[f64],
-    ) -> Result<SvrModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, targets, Some(weights))
-    }
+    fit_methods!((targets: &[f64]) -> SvrModel<K::Basis>);
 
     fn fit_rows(
         &self,
         rows: &<K::Basis as Basis>::Rows<'_>,
         targets: &[f64],
-        weights: Option<&[f64]>,
+        weights: &[f64],
     ) -> Result<SvrModel<K::Basis>> {
         let Self { kernel, training, options } = self;
-        let weights = input::weights(weights, K::Basis::count(rows))?;
         input::targets(targets, weights.len())?;
-        // C is in the units of the targets.
-        let c = training.c / spread(targets);
+        let unit = spread(&input::pick(targets, &input::weighted_rows(weights)));
+        let frame = Frame::new(kernel, rows, weights, training.intercept, &options.context);
+        let fit = |gram: &dyn Gram| solve(gram, targets, weights, unit, *training, options);
         let (coefficients, training, mut report) =
-            options.fit(&*kernel.gram(rows, &options.context)?, &weights, Some(c), |gram| {
-                solve(gram, targets, &weights, *training, options)
-            })?;
+            options.fit(&*frame.gram()?, weights, unit, fit)?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
-        SvrModel::from_parts(
-            Expansion::fitted(kernel, rows, coefficients, &options.context)?,
-            training,
-            report,
-        )
+        SvrModel::from_parts(frame.expansion(coefficients)?, training, report)
     }
 }
 
@@ -170,6 +149,7 @@ fn solve(
     gram: &dyn Gram,
     targets: &[f64],
     weights: &[f64],
+    unit: f64,
     mut training: SvrTraining,
     options: &Options,
 ) -> Result<(Coefficients, SvrTraining, Report)> {
@@ -178,7 +158,7 @@ fn solve(
     let targets: Vec<f64> = rows.iter().map(|&row| targets[row]).collect();
     let bounds: Vec<f64> = rows.iter().map(|&row| training.c * weights[row]).collect();
     let mut settings = options.settings()?;
-    settings.tolerance *= spread(&targets);
+    settings.tolerance *= unit;
     training.tolerance = settings.tolerance;
 
     let guess = options.guess(0).map(|guess| Vec::from_iter(rows.iter().map(|&row| guess(row))));

@@ -1,13 +1,15 @@
 //! The settings of a support vector classifier.
 
 use mercer_core::{Gram, Result, require};
-use mercer_gram::{Basis, Data, Domain};
+use mercer_gram::{Basis, Domain};
 
-use super::options::{Options, check_nu, note_if_indefinite, option_setters};
+use super::options::{Options, check_nu, note_if_indefinite};
 use super::pairs::{Fitted, Penalty, Task};
 use super::{SvcModel, SvcTraining};
-use crate::input::{self, Classes};
-use crate::{Expansion, Label};
+use crate::class_weights::weigh_classes;
+use crate::frame::Frame;
+use crate::input::Classes;
+use crate::{ClassWeights, Label};
 
 /// A support vector classifier: minimises ½‖w‖² + C Σ weight × max(0, 1 − y f(x)) for each pair of
 /// classes, and predicts by their vote.
@@ -21,17 +23,9 @@ pub struct Svc<K> {
     options: Options,
 }
 
-/// What each class's row weights are multiplied by.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ClassWeights {
-    /// Whatever gives every class the same total weight, keeping the sum over all rows.
-    Balanced,
-    /// A positive number for each class, in the rising order of their labels.
-    Given(Vec<f64>),
-}
-
 impl<K: Domain> Svc<K> {
-    /// C-SVC with C = 1.
+    /// C-SVC with C = 1 and an intercept. The tolerance, 0.001, bounds the violation of the optimality
+    /// conditions.
     pub fn new(kernel: K) -> Self {
         Self {
             kernel,
@@ -74,35 +68,18 @@ impl<K: Domain> Svc<K> {
         Self { calibration: Some(seed), ..self }
     }
 
-    option_setters!(SvcModel<L, B>, L);
+    setters!(landmarks, tolerance, max_iterations, time_limit, warm_start, context);
 
-    /// Fits to the rows of `x` and their `labels`.
-    pub fn fit<L: Label>(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        labels: &[L],
-    ) -> Result<SvcModel<L, K::Basis>> {
-        self.fit_rows(&x.rows()?, labels, None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted<L: Label>(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        labels: &[L],
-        weights: &[f64],
-    ) -> Result<SvcModel<L, K::Basis>> {
-        self.fit_rows(&x.rows()?, labels, Some(weights))
-    }
+    fit_methods!(<L>(labels: &[L]) -> SvcModel<L, K::Basis>);
 
     fn fit_rows<L: Label>(
         &self,
         rows: &<K::Basis as Basis>::Rows<'_>,
         labels: &[L],
-        weights: Option<&[f64]>,
+        weights: &[f64],
     ) -> Result<SvcModel<L, K::Basis>> {
         let Self { kernel, penalty, intercept, calibration, options, .. } = self;
-        let mut weights = input::weights(weights, K::Basis::count(rows))?.into_owned();
+        let mut weights = weights.to_vec();
         let classes = Classes::new(labels, &weights)?;
         let members = classes.members(&weights);
         let class_weights = weigh_classes(self.class_weights.as_ref(), &members, &mut weights)?;
@@ -127,11 +104,11 @@ impl<K: Domain> Svc<K> {
             let Fitted { coefficients, sigmoids, iterations, report } = task.solve(gram)?;
             Ok((coefficients, (sigmoids, iterations), report))
         };
-        let c = if let Penalty::C(c) = penalty { Some(*c) } else { None };
+        let frame = Frame::new(kernel, rows, &weights, *intercept, &options.context);
         let (coefficients, (sigmoids, iterations), mut report) =
-            options.fit(&*kernel.gram(rows, &options.context)?, &weights, c, solve)?;
+            options.fit(&*frame.gram()?, &weights, 1.0, solve)?;
         note_if_indefinite(&mut report, kernel.kernel_properties());
-        let expansion = Expansion::fitted(kernel, rows, coefficients, &options.context)?;
+        let expansion = frame.expansion(coefficients)?;
         SvcModel::from_parts(classes.labels, expansion, sigmoids, training, report)
             .map(|model| model.with_pair_iterations(iterations))
     }
@@ -150,37 +127,4 @@ impl SvcTraining {
                 .map(drop),
         }
     }
-}
-
-impl ClassWeights {
-    /// The row `weights`, each multiplied by the weight of its row's class.
-    pub fn apply<L: Label>(&self, labels: &[L], weights: &[f64]) -> Result<Vec<f64>> {
-        let mut weights = input::weights(Some(weights), labels.len())?.into_owned();
-        let members = Classes::new(labels, &weights)?.members(&weights);
-        weigh_classes(Some(self), &members, &mut weights).map(|_| weights)
-    }
-}
-
-/// Multiplies `weights` by the weight of each row's class, and gives those.
-fn weigh_classes(
-    asked: Option<&ClassWeights>,
-    members: &[Vec<usize>],
-    weights: &mut [f64],
-) -> Result<Vec<f64>> {
-    let total = |rows: &Vec<usize>| rows.iter().map(|&row| weights[row]).sum::<f64>();
-    let class_weights = match asked {
-        None => vec![1.0; members.len()],
-        Some(ClassWeights::Balanced) => {
-            let even = members.iter().map(total).sum::<f64>() / members.len() as f64;
-            members.iter().map(|rows| even / total(rows)).collect()
-        }
-        Some(ClassWeights::Given(given)) => {
-            let rule = format!("{} numbers, one for each class", members.len());
-            require::that("class weights", given.clone(), given.len() == members.len(), &rule)?
-        }
-    };
-    for (rows, class_weight) in members.iter().zip(&class_weights) {
-        rows.iter().for_each(|&row| weights[row] *= class_weight);
-    }
-    Ok(class_weights)
 }

@@ -1,31 +1,17 @@
 //! Checking a fitted SVM against its training data, with nothing taken from the solver.
-//!
-//! Scores are recomputed in f64 with no draft, cache or shrinking, and for as many rows as about a
-//! second allows (all of a small data set), straight from the kernel's formula. The certificate then
-//! follows from each model's own loss.
+//! The certificate follows from fresh scores and each model's own loss.
 
-use mercer_core::{Certificate, DMatrix, Error, Result, Term, require};
+use mercer_core::{Certificate, Error, Result, Term, require};
 use mercer_gram::{Basis, Data};
 
-use super::pairs::{Penalty, class_pairs, is_feasible};
+use super::pairs::{Penalty, is_feasible};
 use super::{OneClassModel, SvcModel, SvrModel};
-use crate::{Expansion, Label, input};
-
-/// The multiplications spent on scores straight from the formula.
-const PLAIN_WORK: usize = 1 << 30;
+use crate::verify::rescore;
+use crate::votes::class_pairs;
+use crate::{Label, Verification, input};
 
 /// The relative slack in bounds and sums that rounding can account for.
 const ROUNDING: f64 = 1e-9;
-
-/// The outcome of `verify`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verification {
-    /// Whether the coefficients meet their constraints, and the worst violation is at most twice the
-    /// tolerance of the fit.
-    pub optimal: bool,
-    /// The recomputed certificate.
-    pub certificate: Certificate,
-}
 
 /// What one problem's rows add up to.
 #[derive(Clone, Copy, Default)]
@@ -90,8 +76,7 @@ impl<L: Label, B: Basis> SvcModel<L, B> {
         labels: &[L],
         weights: Option<&[f64]>,
     ) -> Result<Verification> {
-        let rows = x.rows()?;
-        let weights = input::weights(weights, B::count(&rows))?;
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
         require::one_per_row("labels", labels.len(), weights.len())?;
         let (training, classes) = (self.training(), self.labels().len());
         let class_of =
@@ -174,8 +159,7 @@ impl<B: Basis> SvrModel<B> {
         targets: &[f64],
         weights: Option<&[f64]>,
     ) -> Result<Verification> {
-        let rows = x.rows()?;
-        let weights = input::weights(weights, B::count(&rows))?;
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
         input::targets(targets, weights.len())?;
         let (training, mut totals) = (self.training(), Totals::default());
         let (c, epsilon) = (training.c, training.epsilon);
@@ -209,8 +193,7 @@ impl<B: Basis> OneClassModel<B> {
         x: &(impl Data<B> + ?Sized),
         weights: Option<&[f64]>,
     ) -> Result<Verification> {
-        let rows = x.rows()?;
-        let weights = input::weights(weights, B::count(&rows))?;
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
         let mut totals = Totals::default();
         rescore(self.expansion(), &rows, |row, _, beta, score, bare| {
             totals.count(beta, bare, 0.0, weights[row], (-score).max(0.0));
@@ -220,44 +203,4 @@ impl<B: Basis> OneClassModel<B> {
         let primal = half_square + totals.loss + self.expansion().intercepts()[0] * sum;
         Ok(totals.verdict(primal, -half_square, totals.sums_to(sum), self.training().tolerance))
     }
-}
-
-/// Calls `visit(row, output, coefficient, score, score less the intercept)` for every row and output.
-fn rescore<B: Basis>(
-    expansion: &Expansion<B>,
-    rows: &B::Rows<'_>,
-    mut visit: impl FnMut(usize, usize, f64, f64, f64),
-) -> Result<()> {
-    let (count, outputs) = (B::count(rows), expansion.outputs());
-    if let Some(row) = expansion.support().iter().find(|&&row| row >= count) {
-        return Err(Error::Data(format!(
-            "the model rests on training row {row}, but the data has only {count} rows"
-        )));
-    }
-    let mut terms: Vec<Term> = expansion.training_terms().collect();
-    terms.sort_by_key(|term| term.row);
-    let plain = expansion.basis().plain_cross(rows, expansion.context())?;
-    let stride = (count * plain.nrows()).saturating_mul(plain.cost()).div_ceil(PLAIN_WORK).max(1);
-    let mut coefficients = vec![0.0; outputs];
-    expansion.scores_in_batches(rows, |first, scores| {
-        let sample: Vec<usize> =
-            (first.next_multiple_of(stride)..first + scores.nrows()).step_by(stride).collect();
-        let mut plain_scores = DMatrix::zeros(sample.len(), outputs);
-        plain.columns(&sample).combine(expansion.terms(), plain_scores.as_mut_slice())?;
-        for row in first..first + scores.nrows() {
-            coefficients.fill(0.0);
-            let own = terms[terms.partition_point(|term| term.row < row)..]
-                .iter()
-                .take_while(|term| term.row == row);
-            own.for_each(|term| coefficients[term.output] = term.weight);
-            let in_sample = sample.binary_search(&row).ok();
-            for (output, intercept) in expansion.intercepts().iter().enumerate() {
-                let score = in_sample.map_or(scores[(row - first, output)], |at| {
-                    plain_scores[(at, output)] + intercept
-                });
-                visit(row, output, coefficients[output], score, score - intercept);
-            }
-        }
-        Ok(())
-    })
 }

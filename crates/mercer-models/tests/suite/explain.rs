@@ -2,7 +2,7 @@
 
 use mercer_core::Result;
 use mercer_kernels::Kernel;
-use mercer_models::svm::class_pairs;
+use mercer_models::votes::class_pairs;
 use mercer_models::{Svc, Svr, votes};
 
 use crate::least_squares::{assert_near, assert_refused, bands, rbf, uniform, wave};

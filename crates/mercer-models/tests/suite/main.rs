@@ -3,8 +3,10 @@
 
 mod domains;
 mod explain;
+mod far_out;
 mod least_squares;
 mod neighbours;
 mod risk;
 mod selection;
 mod svm;
+mod verify;

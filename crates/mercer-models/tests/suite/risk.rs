@@ -111,14 +111,16 @@ fn a_certificate_holds_only_for_the_problem_that_was_solved() -> Result<()> {
     let ((x, y), (other, _)) = (wave(50, 8), wave(50, 9));
     let representer = Representer::new(rbf(1.0), Loss::Huber { delta: 0.1 }).lambda(0.1);
     let model = representer.fit(&x, &y)?;
-    let own = representer.certify(&model, &x, &y, None)?;
+    let own = representer.verify(&model, &x, &y, None)?.certificate;
     assert_near(&[own.primal, own.dual], &[model.report().objective; 2], 1e-6 * own.primal);
 
     let stiffer = representer.clone().lambda(1.0);
-    let (bounds, least) =
-        (stiffer.certify(&model, &x, &y, None)?, stiffer.fit(&x, &y)?.report().objective);
+    let (bounds, least) = (
+        stiffer.verify(&model, &x, &y, None)?.certificate,
+        stiffer.fit(&x, &y)?.report().objective,
+    );
     assert!(bounds.dual <= least && 1.01 * least < bounds.primal);
-    assert_refused(representer.certify(&model, &other, &y, None), "not the rows");
+    assert!(!representer.verify(&model, &other, &y, None)?.optimal);
 
     let warm = stiffer.warm_start(model.expansion()).fit(&x, &y)?;
     assert_near(&[warm.report().objective], &[least], 1e-6 * least);
@@ -133,8 +135,21 @@ fn rounding_is_reported_and_is_not_taken_for_other_data() -> Result<()> {
     let model = at(5e-11).fit(&x, &y)?;
     assert_near(&model.predict(&x)?, &[-0.6, -0.2, 0.2, 0.6], 1e-3);
     assert!(model.report().notes[0].contains("rounding"));
-    assert_near(&[at(5e-11).certify(&model, &x, &y, None)?.primal], &[3.2], 1e-3);
+    assert_near(&[at(5e-11).verify(&model, &x, &y, None)?.certificate.primal], &[3.2], 1e-3);
     assert!(at(1e-15).fit(&x, &y).is_err() && at(1e-3).fit(&x, &y)?.report().notes.is_empty());
+    Ok(())
+}
+
+#[test]
+fn a_tiny_lambda_on_overlapping_classes_gives_the_fit_over_features() -> Result<()> {
+    let (x, labels) = (column(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0]), [0, 0, 1, 0, 1, 1]);
+    for loss in Loss::ALL.into_iter().filter(|loss| loss.name() != "huber") {
+        let least = Primal::new(LinearMap, loss).lambda(5e-11).fit_labels(&x, &labels, None)?;
+        let representer = Representer::new(Linear, loss).lambda(5e-11);
+        let model = representer.fit_labels(&x, &labels, None)?;
+        assert_near(&[model.report().objective], &[least.report().objective], 1e-4);
+        assert!(representer.verify_labels(&model, &x, &labels, None)?.optimal, "{loss:?}");
+    }
     Ok(())
 }
 

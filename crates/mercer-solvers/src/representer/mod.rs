@@ -31,17 +31,6 @@ use crate::{Minimum, Risk};
 /// is luck.
 const USABLE: f64 = 1e-3;
 
-/// What [`certify`] finds.
-#[derive(Clone, Debug)]
-pub struct Certified {
-    /// Bounds on the minimum.
-    pub certificate: Certificate,
-    /// f on each row.
-    pub scores: Vec<f64>,
-    /// About how far rounding moves a score.
-    pub rounding: f64,
-}
-
 /// Minimises `risk` for the symmetric, positive semidefinite matrix `gram`, until the duality gap is
 /// within `tolerance` of the objective, as a share of it.
 pub fn solve(gram: &dyn Gram, risk: &Risk<'_>, tolerance: f64, ctx: &Context) -> Result<Minimum> {
@@ -82,18 +71,17 @@ pub fn solve_from(
     Ok(Minimum { coefficients: found.alpha, intercept: found.intercept, report })
 }
 
-/// How far f = Kα + b is from the minimum of `risk`.
+/// How far f = Kα + b is from the minimum of `risk`, given its `scores` on the rows.
 pub fn certify(
     gram: &dyn Gram,
     risk: &Risk<'_>,
     alpha: Vec<f64>,
-    intercept: f64,
+    scores: &[f64],
     ctx: &Context,
-) -> Result<Certified> {
+) -> Result<Certificate> {
     let task = Task::new(gram, risk, Risk::DEFAULT_TOLERANCE, ctx)?;
-    let function = task.given(alpha, intercept)?;
-    let certificate = task.gap(&function)?.certificate();
-    Ok(Certified { certificate, scores: function.scores(), rounding: task.rounding(&function) })
+    require::one_per_row("scores", scores.len(), gram.nrows())?;
+    Ok(task.gap_at(&task.given(alpha, 0.0)?, scores)?.certificate())
 }
 
 struct Task<'a> {
@@ -146,9 +134,18 @@ impl<'a> Task<'a> {
     }
 
     fn gap(&self, function: &Function) -> Result<Gap> {
+        self.gap_at(function, &function.scores())
+    }
+
+    fn gap_at(&self, function: &Function, scores: &[f64]) -> Result<Gap> {
         let dual = self.risk.feasible(&function.alpha);
         let sq_distance = self.sq_norm_bound(function.alpha.iter().zip(&dual).map(|(a, b)| a - b));
-        self.risk.gap(&function.scores(), function.sq_norm(), &dual, sq_distance)
+        let gap = self.risk.gap(scores, function.sq_norm(), &dual, sq_distance)?;
+        // At a kink the gap grows with the first power of a score's error, so its rounding shows.
+        Ok(match self.risk.loss.is_smooth() {
+            true => gap,
+            false => gap.allowing(self.risk.noise(scores, self.rounding(function))),
+        })
     }
 
     /// The rounding errors of a score's terms, which add up as the root of their squares.

@@ -94,7 +94,8 @@ pub(super) fn step(
             + 2.0 * task.risk.lambda * (cross + length * square)
     };
     // A step within the null space of K, or within rounding, changes α alone and is always taken.
-    let is_level = shifts.iter().all(|shift| shift.abs() <= 1e-7 * task.scale);
+    let level = (1e-7 * task.scale).max(4.0 * task.rounding(function));
+    let is_level = shifts.iter().all(|shift| shift.abs() <= level);
     let length = if is_level { 1.0 } else { step_length(derivative) };
     if length <= 0.0 && error > 0.0 {
         return step(task, terms, curvatures, 0.0, function);

@@ -3,7 +3,7 @@
 //! Divided by 2λ, that is the [SVM problem](crate::svm) with the valleys' centres as targets, their
 //! half-width as ε, and −cᵢ·right/(2λ) ≤ αᵢ ≤ cᵢ·left/(2λ).
 
-use mercer_core::Result;
+use mercer_core::{Error, Result};
 
 use super::{Function, Task};
 use crate::svm::{self, Problem, Settings, Solution, Sums};
@@ -30,13 +30,22 @@ pub(super) fn minimise(
     start: &Function,
 ) -> Result<(Function, u64)> {
     problem.start_near(|row| start.alpha[row]);
-    let finest = 1e-13 * task.scale;
+    let mut finest = 1e-13 * task.scale;
     let mut violation = (10.0 * task.tolerance).min(1e-3) * task.scale;
     let mut steps = 0;
     loop {
         let settings = Settings { tolerance: violation.max(finest), ..Settings::default() };
         let Solution { coefficients, intercepts, residuals, report } =
-            svm::solve(task.gram, &problem, &settings, task.ctx)?;
+            match svm::solve(task.gram, &problem, &settings, task.ctx) {
+                // Rounding allows no finer answer, so take the one that it does, and judge that.
+                Err(Error::NotConverged(stall))
+                    if stall.gap > finest && stall.gap < 1e-3 * task.scale =>
+                {
+                    finest = 2.0 * stall.gap;
+                    continue;
+                }
+                outcome => outcome?,
+            };
         steps += report.iterations;
         let inner =
             problem.targets.iter().zip(residuals).map(|(y, residual)| y - residual).collect();

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use mercer::kernels::{self, AnyKernel};
-use mercer::models::svm::Verification;
+use mercer::models::Verification;
 use mercer::models::{self, Expansion};
 use mercer::{DVector, Report, Samples};
 

@@ -8,7 +8,7 @@ use super::*;
 fn the_unnormalised_mean_is_ridge_without_an_intercept() -> Result<()> {
     let ((x, y), query) = (wave(40, 1), uniform(5, 2, 2));
     let weights = Vec::from_iter((0..40).map(|row| f64::from(row % 3)));
-    let process = GaussianProcess::new(rbf(2.0)).normalize(false).fit_weighted(&x, &y, &weights)?;
+    let process = GaussianProcess::new(rbf(2.0)).intercept(false).fit_weighted(&x, &y, &weights)?;
     let (kernel, prior) = (process.expansion().basis().kernel(), process.prior());
     let ridge = KernelRidge::new(kernel).intercept(false).lambda(prior.noise / prior.amplitude);
     assert_near(
@@ -25,7 +25,7 @@ fn one_observation_gives_the_textbook_posterior() -> Result<()> {
     let model = GaussianProcess::new(kernel)
         .amplitude(3.0)
         .noise(1.0)
-        .normalize(false)
+        .intercept(false)
         .fit(&[0.0], &[2.0])?;
     let belief = model.predict_with_variance(&[0.0, 100.0])?;
     assert_near(&belief.mean, &[1.5, 0.0], 1e-14);

@@ -59,8 +59,8 @@ fn a_warm_start_gives_the_same_answer_sooner() {
     let (x, y) = classes(600, 3, 4);
     let svc = Svc::new(rbf(2.0)).tolerance(1e-6);
     let cold = svc.clone().c(10.0).fit(&x, &y).unwrap();
-    let warm_from = |earlier| {
-        let warm = svc.clone().c(10.0).warm_start(&earlier).fit(&x, &y).unwrap();
+    let warm_from = |earlier: mercer_models::SvcModel<usize>| {
+        let warm = svc.clone().c(10.0).warm_start(earlier.expansion()).fit(&x, &y).unwrap();
         let [a, b] = [&warm, &cold].map(|model| model.pair_scores(&x).unwrap());
         assert_near(a.as_slice(), b.as_slice(), 1e-3);
         warm.report().iterations

@@ -71,14 +71,3 @@ fn a_hard_tube_holds_every_target_or_is_refused() {
     assert!(model.verify(&x, &y, None).unwrap().optimal);
     assert!(Svr::new(Linear).c(f64::INFINITY).epsilon(0.05).fit(&x, &y).is_err());
 }
-
-#[test]
-fn landmarks_that_rounding_cannot_tell_apart_are_refused() {
-    let (x, y) = wave(100, 5);
-    let (far, landmarks) = (x.add_scalar(1e7), mercer_models::Landmarks::uniform(20));
-    let (svc, svr) =
-        (Svc::new(Linear).landmarks(landmarks.clone()), Svr::new(Linear).landmarks(landmarks));
-    assert!(svc.fit(&x, &bands(&y, 2)).is_ok() && svr.fit(&x, &y).is_ok());
-    assert_refused(svc.fit(&far, &bands(&y, 2)), "landmarks apart");
-    assert_refused(svr.fit(&far, &y), "landmarks apart");
-}

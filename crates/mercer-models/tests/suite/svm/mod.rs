@@ -7,7 +7,7 @@ mod resources;
 
 use mercer_core::Context;
 use mercer_kernels::{Linear, Polynomial};
-use mercer_models::svm::Verification;
+use mercer_models::Verification;
 use mercer_models::{OneClassSvm, Svc, Svr};
 
 use crate::least_squares::{assert_near, assert_refused, bands, rbf, uniform, wave};

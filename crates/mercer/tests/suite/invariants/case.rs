@@ -115,6 +115,10 @@ impl Case {
         self.samples(&self.x)
     }
 
+    pub fn query(&self) -> Samples<'static> {
+        self.samples(&self.query)
+    }
+
     pub fn y(&self) -> Vec<f64> {
         self.y.iter().map(|y| y * self.units.y).collect()
     }
@@ -139,7 +143,7 @@ impl Case {
         model: M,
         predict: impl Fn(&M, &Samples<'_>) -> Result<DMatrix<f64>>,
     ) -> Result<Answer> {
-        let (query, file) = (self.samples(&self.query), to_bytes("model", &model).unwrap());
+        let (query, file) = (self.query(), to_bytes("model", &model).unwrap());
         let (values, loaded) = (predict(&model, &query)?, from_bytes("model", &file).unwrap());
         assert!(values == predict(&loaded, &query)?, "loading changed {values}");
         assert!(file == to_bytes("model", &loaded).unwrap(), "loading changed the file");

@@ -20,7 +20,7 @@ fn battery(families: &[Family], rows: usize, check: impl Fn(&Model, &Case) -> Ve
     let mut faults = Vec::new();
     for &family in families {
         let case = Case::new(family, rows);
-        for model in Model::all() {
+        for model in Model::all().into_iter().filter(|model| model.takes(family)) {
             let found = check(&model, &case).into_iter();
             faults.extend(found.map(|fault| format!("{}, {family:?}: {fault}", model.name)));
         }
@@ -40,7 +40,7 @@ fn differs(change: &str, found: Result<Answer>, expected: &DMatrix<f64>) -> Opti
 
 #[test]
 fn the_number_of_threads_changes_no_bit() {
-    battery(&[Family::Rbf], 560, |model, case| {
+    battery(&[Family::Rbf, Family::Linear], 560, |model, case| {
         let on = |threads| {
             let context = Context::default().with_threads(threads);
             model.fit(&Case { context, ..case.clone() }).unwrap()
@@ -53,7 +53,18 @@ fn the_number_of_threads_changes_no_bit() {
 fn the_same_data_in_another_form_gives_the_same_answer() {
     battery(&FAMILIES, ROWS, |model, case| {
         let same = || case.clone();
-        let shuffled = Vec::from_iter((0..ROWS).map(|row| (5 + 11 * row) % ROWS));
+        // The folds that calibrate are drawn by position, and repeated targets look free of noise.
+        let (has_folds, learns) = (model.name == "calibrated svc", model.name == "learnt gp");
+        let mut shuffled = Vec::from_iter((0..ROWS).map(|row| (5 + 11 * row) % ROWS));
+        if has_folds {
+            // Gathering each class's rows where its first one is leaves every row in its fold.
+            let first = |row: usize| case.classes.iter().position(|&it| it == case.classes[row]);
+            shuffled.sort_by_key(|&row| (first(row), row));
+        }
+        // An intercept absorbs a shift of a linear kernel's data, if it is free of any penalty.
+        let has_origin =
+            ["one-class", "gp", "knn classifier"].iter().any(|it| model.name.contains(it));
+        let is_shift_free = case.family != Family::Linear || !has_origin;
         let (x, query) = (case.x.add_scalar(1.7e9), case.query.add_scalar(1.7e9));
         let counts = |row: usize| (row + 1) % 4;
         let weighted =
@@ -64,13 +75,11 @@ fn the_same_data_in_another_form_gives_the_same_answer() {
         let mut spoilt = drawn.clone();
         (spoilt.x[(3, 0)], spoilt.y[3]) = (1e100, 1e300);
 
-        // The folds that calibrate are drawn by position, and repeated targets look free of noise.
-        let (has_folds, learns) = (model.name == "calibrated svc", model.name == "learnt gp");
         let changes = [
-            ("row order", !has_folds, same(), case.select(&shuffled)),
-            ("label names", !has_folds, same(), Case { names: [2, 0, 1], ..same() }),
+            ("row order", true, same(), case.select(&shuffled)),
+            ("label names", true, same(), Case { names: [2, 0, 1], ..same() }),
             ("sparse storage", true, same(), Case { sparse: true, ..same() }),
-            ("a shift", case.family != Family::Linear, same(), Case { x, query, ..same() }),
+            ("a shift", is_shift_free, same(), Case { x, query, ..same() }),
             ("repeating rows", !has_folds && !learns, weighted, case.select(&copies)),
             ("weight 0", true, drawn.select(&kept), spoilt),
         ];
@@ -127,9 +136,12 @@ fn what_rounding_swamps_is_refused() {
                 [1e-10, 1e-13, 1e-20, 1e-300].map(|it| (format!("λ = {it:e}"), at(1e-6), at(it))),
             );
         }
-        if ["ridge", "logistic", "pca", "representer"].iter().any(|it| model.name.starts_with(it)) {
+        if ["ridge", "logistic", "pca", "representer", "primal"]
+            .iter()
+            .any(|it| model.name.starts_with(it))
+        {
             changes.extend(
-                [1e3, 1e6, 1e7, 1.7e9]
+                [30.0, 300.0, 1e3, 1e6, 1e7, 1.7e9]
                     .map(|it| (format!("a shift of {it:e}"), case.clone(), shifted(it))),
             );
         }

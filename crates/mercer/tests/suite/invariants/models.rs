@@ -1,10 +1,13 @@
 //! Every model, as a function from a [`Case`] to its [`Answer`].
 
 use mercer::Result;
+use mercer::io::file::{from_bytes, to_bytes};
 use mercer::kernels::AnyKernel;
+use mercer::models::RidgeAccumulator;
+use mercer::models::input::{pick, weighted_rows};
 use mercer::prelude::*;
 
-use super::case::{Answer, Case};
+use super::case::{Answer, Case, Family};
 
 const TIGHT: f64 = 1e-8;
 
@@ -38,12 +41,23 @@ impl Model {
             ("representer", representer),
             ("representer classifier", representer_classifier),
         ];
+        let others: [((&str, Fit), bool); 3] = [
+            (("ridge in chunks", ridge_in_chunks), true),
+            (("primal", primal), false),
+            (("primal classifier", primal_classifier), false),
+        ];
         let of = |(name, fit): (&str, Fit), on_landmarks| {
             let name = format!("{name}{}", if on_landmarks { " on landmarks" } else { "" });
             Self { name, fit, on_landmarks }
         };
         let whole = either.into_iter().chain(exact).map(|model| of(model, false));
-        whole.chain(either.map(|model| of(model, true))).collect()
+        let others = others.map(|(model, on_landmarks)| of(model, on_landmarks));
+        whole.chain(either.map(|model| of(model, true))).chain(others).collect()
+    }
+
+    /// Of these families, only the linear one has a finite map.
+    pub fn takes(&self, family: Family) -> bool {
+        family == Family::Linear || !self.name.starts_with("primal")
     }
 
     pub fn fit(&self, case: &Case) -> Result<Answer> {
@@ -100,6 +114,26 @@ fn ridge_classifier(case: &Case, on: Option<Landmarks>) -> Result<Answer> {
     case.answer(model, |model, x| case.by_class(model.scores(x)?, &model.predict(x)?))
 }
 
+/// Two accumulators, of which one is also saved and loaded, merged.
+fn ridge_in_chunks(case: &Case, on: Option<Landmarks>) -> Result<Answer> {
+    let (x, y, weights, context) = (case.x(), case.y(), case.weights(), &case.context);
+    // A map takes no weights, so one that draws landmarks must not see the rows that have none.
+    let pool = if matches!(on, Some(Landmarks::Rows(_))) {
+        x.clone()
+    } else {
+        x.select(&weighted_rows(&weights))
+    };
+    let map = Nystroem::new(case.kernel(), on.unwrap()).context(context.clone()).fit(&pool)?;
+    let empty = RidgeAccumulator::new(map, x.ncols(), 1, context)?;
+    let [total, other] = [0, 1].map(|first| {
+        let (rows, mut sums) = (Vec::from_iter((first..x.nrows()).step_by(2)), empty.clone());
+        sums.add(&x.select(&rows), &pick(&y, &rows), Some(&pick(&weights, &rows))).map(|()| sums)
+    });
+    let mut total = total?;
+    total.merge(&from_bytes("sums", &to_bytes("sums", &other?).unwrap()).unwrap())?;
+    case.answer(total.finish(case.lambda(), true)?, |model, x| case.values(model.predict(x)?))
+}
+
 fn logistic(case: &Case, on: Option<Landmarks>) -> Result<Answer> {
     let logistic = KernelLogistic::new(case.kernel()).lambda(case.lambda()).landmarks(on);
     let logistic = logistic.context(case.context.clone());
@@ -154,4 +188,24 @@ fn representer_classifier(case: &Case, _: Option<Landmarks>) -> Result<Answer> {
     let risk = risk.lambda(case.lambda()).context(case.context.clone());
     let model = risk.fit_labels(&case.x(), &case.labels(), Some(&case.weights()))?;
     case.answer(model, |model, x| case.by_class(model.scores(x)?, &model.predict(x)?))
+}
+
+fn over_features(case: &Case, loss: Loss) -> Primal<LinearMap> {
+    Primal::new(LinearMap, loss)
+        .lambda(case.lambda())
+        .tolerance(1e-11)
+        .context(case.context.clone())
+}
+
+/// A map may be anyone's, so these two models have no file.
+fn primal(case: &Case, _: Option<Landmarks>) -> Result<Answer> {
+    let risk = over_features(case, Loss::Huber { delta: 0.2 * case.units.y });
+    let model = risk.fit_weighted(&case.x(), &case.y(), &case.weights())?;
+    Ok(Answer { values: case.values(model.predict(&case.query())?)?, file: Vec::new() })
+}
+
+fn primal_classifier(case: &Case, _: Option<Landmarks>) -> Result<Answer> {
+    let (risk, x) = (over_features(case, Loss::Logistic), case.query());
+    let model = risk.fit_labels(&case.x(), &case.labels(), Some(&case.weights()))?;
+    Ok(Answer { values: case.by_class(model.scores(&x)?, &model.predict(&x)?)?, file: Vec::new() })
 }
