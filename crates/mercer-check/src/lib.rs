@@ -32,7 +32,6 @@ pub use derivation::{
     Assignment, Claim, MAX_BYTES, Report, Step, Witness, check_derivation, check_source,
 };
 pub use kernel::{Indefinite, Inputs, KernelProof, KernelVerdict, check_formula, check_kernel};
-pub use maps::{DerivedMap, MapSettings, Truncation, check_map, derive_map};
-pub use meaning::library::library_map;
+pub use maps::{DerivedMap, MapSettings, Truncation, check_map, derive_map, library_map};
 pub use screen::{note_indefinite, refuse_indefinite};
 pub use verdict::{Outcome, Verdict};

@@ -8,8 +8,8 @@ use crate::{Inputs, KernelVerdict, Verdict, check_formula};
 /// Fails, with the witness, if `formula` is shown to be no kernel on points like the rows of `x`.
 /// Returns a note for the user if that is not settled.
 ///
-/// Such points have the dimension of `x`, and no negative coordinate if `x` has none. A named kernel
-/// on its own passes, since it tells the model itself whether it is indefinite.
+/// Such points have the dimension of `x`, and no negative coordinate if `x` has none. A formula
+/// passes at once unless it [needs screening](Formula::needs_screening).
 pub fn refuse_indefinite(formula: &Formula, x: &Samples<'_>) -> Result<Option<String>> {
     match verdict(formula, x)? {
         Some(Verdict::Refuted(witness)) => Err(Error::Data(format!(
@@ -25,7 +25,7 @@ pub fn note_indefinite(formula: &Formula, x: &Samples<'_>) -> Result<Option<Stri
 }
 
 fn verdict(formula: &Formula, x: &Samples<'_>) -> Result<Option<KernelVerdict>> {
-    if formula.is_named() || x.ncols() == 0 {
+    if !formula.needs_screening() || x.ncols() == 0 {
         return Ok(None);
     }
     let non_negative = x.require_all(|value| value >= 0.0, "is negative").is_ok();

@@ -17,12 +17,14 @@ pub struct SourceError {
     excerpt: Option<String>,
 }
 
-impl SourceError {
-    /// An error at `span`. It has no excerpt until [`in_text`](Self::in_text) gives it one.
-    pub fn new(span: Span, message: impl Into<String>) -> Self {
-        Self { message: message.into(), span, excerpt: None }
+impl Span {
+    /// An error here. It has no excerpt until [`SourceError::in_text`] gives it one.
+    pub fn error(self, message: impl Into<String>) -> SourceError {
+        SourceError { message: message.into(), span: self, excerpt: None }
     }
+}
 
+impl SourceError {
     /// Quotes the spot from `text`, which was read from `path` if that is given.
     #[must_use]
     pub fn in_text(self, text: &str, path: Option<&str>) -> Self {

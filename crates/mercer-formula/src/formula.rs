@@ -12,7 +12,7 @@ use mercer_kernels::{AnyKernel, Kernel, Properties};
 use crate::error::Result;
 use crate::named::{Missing, Named};
 use crate::syntax::{Argument, Expr, Kind};
-use crate::{Leaves, SourceError, evaluate, from_tape};
+use crate::{Leaves, SourceError, evaluate, evident, from_tape};
 
 /// A kernel written in the formula language. It prints as text that parses back to it.
 ///
@@ -121,6 +121,12 @@ impl Formula {
         is_named(&self.expr)
     }
 
+    /// Whether a fit should ask the checker about it. A named kernel tells the model itself
+    /// whether it is indefinite, and sums, products and the like of true kernels are kernels.
+    pub fn needs_screening(&self) -> bool {
+        needs_screening(&self.expr, self.properties())
+    }
+
     fn lower(mut expr: Expr) -> Result<Self> {
         let mut leaves = Hyperparameters::default();
         each_literal(&mut expr, |position, literal| {
@@ -183,9 +189,9 @@ impl Template {
         self.properties
     }
 
-    /// As [`Formula::is_named`].
-    pub fn is_named(&self) -> bool {
-        is_named(&self.expr)
+    /// As [`Formula::needs_screening`], for any widths.
+    pub fn needs_screening(&self) -> bool {
+        needs_screening(&self.expr, self.properties)
     }
 
     /// The formula with a value for each of [`open_widths`](Self::open_widths).
@@ -226,6 +232,10 @@ fn complete(expr: &mut Expr, opens_lengths: bool, mut width: impl FnMut(OpenWidt
             });
         call.kind = Kind::Call(named.name.into(), arguments.collect());
     });
+}
+
+fn needs_screening(expr: &Expr, properties: Properties) -> bool {
+    if properties.indefinite { !is_named(expr) } else { !evident::is_kernel(expr) }
 }
 
 fn is_named(expr: &Expr) -> bool {

@@ -18,6 +18,7 @@
 //! ```
 
 mod error;
+mod evident;
 mod formula;
 mod from_tape;
 mod lower;

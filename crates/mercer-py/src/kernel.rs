@@ -39,8 +39,17 @@ impl Kernel {
 /// Whether `formula` leaves a width to the estimator's `gamma`.
 #[pyfunction]
 pub fn has_open_width(formula: &str) -> PyResult<bool> {
-    let template = Template::parse(formula).map_err(|error| exception(error.into()))?;
-    Ok(!template.open_widths().is_empty())
+    Ok(!template(formula)?.open_widths().is_empty())
+}
+
+/// Whether a fit should ask the checker about `formula`.
+#[pyfunction]
+pub fn needs_screening(formula: &str) -> PyResult<bool> {
+    Ok(template(formula)?.needs_screening())
+}
+
+fn template(formula: &str) -> PyResult<Template> {
+    Template::parse(formula).map_err(|error| exception(error.into()))
 }
 
 /// Overwrites `out` with k(xᵢ, zⱼ).

@@ -27,7 +27,7 @@ mod _native {
         fit_svr,
     };
     #[pymodule_export]
-    use crate::kernel::{fill_kernel_matrix, has_open_width};
+    use crate::kernel::{fill_kernel_matrix, has_open_width, needs_screening};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -8,7 +8,7 @@ use num_traits::{One, Signed, ToPrimitive, Zero};
 pub type Rational = num_rational::BigRational;
 
 /// How many bits a number may take before exact arithmetic gives up on it.
-pub const MAX_BITS: u64 = 1 << 15;
+pub(crate) const MAX_BITS: u64 = 1 << 15;
 
 /// The number `numerator / denominator`, for a denominator that is not 0.
 pub fn ratio(numerator: i64, denominator: i64) -> Rational {

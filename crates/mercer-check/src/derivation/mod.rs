@@ -1,5 +1,6 @@
 //! Judging a derivation, step by step.
 
+mod comparison;
 mod coordinates;
 mod reading;
 mod report;
@@ -169,18 +170,17 @@ impl Judge<'_> {
     fn refute(&self, position: usize, effort: Effort) -> Option<Witness> {
         let (declared, budget) = (self.declared.as_ref().ok()?, effort.budget());
         let count = if declared.has_sizes { effort.instances(INSTANCES.len()) } else { 1 };
-        let witness =
-            self.instances.iter().zip(INSTANCES).take(count).find_map(|(slot, sizes)| {
-                budget.spend(0).ok()?;
-                let reading = slot
-                    .get_or_init(|| match Reading::new(self.text, Sizes::Instance(sizes)) {
-                        // If this size is too much, so are the larger ones.
-                        Err(Stop::Stuck(_)) => budget.spend(usize::MAX).ok().and(None),
-                        reading => reading.ok(),
-                    })
-                    .as_ref()?;
-                Witness::find(reading, position, effort, &budget)
-            })?;
+        let instances = self.instances.iter().zip(INSTANCES);
+        let instances = instances.filter(|(_, all)| all.iter().all(|&n| n >= declared.least_size));
+        let witness = instances.take(count).find_map(|(slot, sizes)| {
+            budget.spend(0).ok()?;
+            let read = || match Reading::new(self.text, Sizes::Instance(sizes)) {
+                // If this size is too much, so are the larger ones.
+                Err(Stop::Stuck(_)) => budget.spend(usize::MAX).ok().and(None),
+                reading => reading.ok(),
+            };
+            Witness::find(slot.get_or_init(read).as_ref()?, position, effort, &budget)
+        })?;
         Some(Witness { difference: declared.difference(position), ..witness })
     }
 }
@@ -231,7 +231,8 @@ fn prove(reading: &Reading, position: usize) -> Result<String, Stuck> {
             && reading.is_ever_defined(position))
         {
             return Err(Stuck(format!(
-                "it holds where both sides are defined, but that needs {needs}, which is not shown to follow from the hypotheses"
+                "it holds where both sides are defined, but that needs {needs}, \
+                 which is not shown to follow from the hypotheses"
             )));
         }
         scope.push(format!("where {needs} (elsewhere neither side is defined)"));

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use mercer_formula::syntax::{Chain, Declared, Expr, Kind, Link, Relation};
+use mercer_formula::syntax::{Chain, Declared, Kind, Link};
 use mercer_symbolic::{Budget, Condition, Exact, Op, Prover, Signs, Symbol};
 use num_traits::{One, Zero};
 
+use super::comparison::{Comparison, Related, compare, relate, relations};
 use super::{Effort, Search, coordinates};
-use crate::meaning::tensor::{ONE, Size, Tensor};
+use crate::meaning::tensor::Tensor;
 use crate::meaning::{Definition, Definitions, Meaning, Result, Sizes};
 
 /// A claim and all that it may refer to.
@@ -32,141 +33,63 @@ pub(super) struct Reading {
     pub has_open_sums: bool,
     /// Whether an open size occurs in the claim, or in any bound.
     pub has_sizes: bool,
+    /// The least value of an open size at which the claim keeps its meaning. A vector of length 1
+    /// is a scalar, whose gradient is a column where its Jacobian would be a row.
+    pub least_size: usize,
     /// The bounds that share no unknown with the claim. They may still rule out a size.
     other_bounds: Vec<Condition>,
     /// The last entry that the claim picks from a vector of open size.
     last_entry: usize,
 }
 
-/// Two sides and a relation between them.
-pub(super) struct Comparison {
-    pub sides: [Tensor; 2],
-    /// For each side, an expression that is defined just where it is.
-    pub defined: [Exact; 2],
-    /// Lists of conditions, any one of which gives the relation. In a fixed size there is one
-    /// list, and the relation gives it too.
-    pub ways: Vec<Vec<Condition>>,
-    pub is_equation: bool,
-}
-
 impl Reading {
     pub fn new(text: Text<'_>, mode: Sizes) -> Result<Self> {
         let mut meaning = Meaning::new(text.definitions, mode);
         let claimed = relations(&meaning, text.chain)?;
-        let mut given = Vec::new();
-        for chain in text.given {
-            given.extend(relations(&meaning, chain)?);
-        }
+        let given = text.given.iter().map(|chain| relations(&meaning, chain));
+        let given = given.collect::<Result<Vec<_>>>()?.concat();
         let (used, sizes) = (meaning.unknowns.borrow().len(), meaning.sizes.borrow().clone());
-        let mut bounds = Vec::new();
-        for &(name, links) in text.bounds {
-            let unknown = meaning.value(&Kind::Name(name.into()).into(), None)?;
-            for link in links {
-                bounds.push(relate(unknown.clone(), link, meaning.value(&link.right, None)?)?);
-            }
-        }
+        let bounds = bounds(&meaning, text)?;
+
         // Only now that every gradient has been taken may equations rewrite anything.
-        let mut hypotheses = Vec::new();
-        for (sides, signs) in
-            given.iter().filter(|(sides, signs)| *signs == Signs::ZERO && !sides[0].is_fixed())
-        {
-            let difference = sides[0].clone().minus(&sides[1]);
-            hypotheses
-                .push(Condition { value: difference.whole(), signs: *signs | Signs::NON_ZERO });
-            difference
-                .cells
-                .iter()
-                .try_for_each(|cell| meaning.words.equate(cell, &meaning.budget))?;
-        }
-        let assumed = |relations: &[Related]| -> Result<Vec<Condition>> {
-            let each = relations
-                .iter()
-                .map(|(sides, signs)| Ok(compare(&meaning, sides, *signs)?.consequences()));
-            Ok(each.collect::<Result<Vec<_>>>()?.concat())
-        };
-        hypotheses.extend(assumed(&given)?);
-        let mut steps = claimed
-            .iter()
-            .map(|(sides, signs)| compare(&meaning, sides, *signs))
-            .collect::<Result<Vec<_>>>()?;
+        let mut hypotheses = learn_equations(&mut meaning, &given)?;
+        hypotheses.extend(consequences(&meaning, &given)?);
+        let steps = claimed.iter().map(|claimed| step(&meaning, claimed));
+        let steps = steps.collect::<Result<Vec<_>>>()?;
+        hypotheses.extend(facts_about_words(&meaning, &claimed)?);
 
-        for (sides, _) in
-            claimed.iter().filter(|(_, signs)| signs.is_definite() && *signs != Signs::ZERO)
-        {
-            let squares = meaning
-                .words
-                .rewritten_squares(&(sides[0].whole() + sides[1].whole()), &meaning.budget)?;
-            hypotheses.extend(
-                squares.into_iter().map(|value| Condition { value, signs: Signs::NON_NEGATIVE }),
-            );
+        let sides = steps.iter().flat_map(|step| step.defined.clone());
+        let values = sides.chain(hypotheses.iter().map(|hypothesis| hypothesis.value.clone()));
+        let mut symbols = BTreeSet::from_iter(values.flat_map(|value| value.symbols()));
+        for (_, unknown) in &meaning.unknowns.borrow()[..used] {
+            symbols.extend(unknown.whole().symbols());
         }
-
-        if let [size] = &meaning.sizes.borrow()[..] {
-            for step in steps.iter_mut().filter(|step| step.sides[0].scalar().is_some()) {
-                let goal = step.ways[0].first().filter(|goal| goal.signs != -goal.signs);
-                let termwise =
-                    goal.and_then(|goal| coordinates::termwise(goal, &Exact::real(size)));
-                step.ways.extend(termwise.map(|goal| vec![goal]));
-            }
-        }
-        let ones = meaning.words.lengths_of_ones().into_iter();
-        hypotheses.extend(ones.map(|value| Condition { value, signs: Signs::ZERO }));
-
-        let unknowns = meaning.unknowns.borrow();
-        let mut symbols: BTreeSet<Symbol> =
-            unknowns[..used].iter().flat_map(|(_, value)| value.whole().symbols()).collect();
-        symbols.extend(
-            steps
-                .iter()
-                .flat_map(|step| &step.defined)
-                .chain(hypotheses.iter().map(|h| &h.value))
-                .flat_map(Exact::symbols),
-        );
-        let (mut all, other_bounds) = connected(assumed(&bounds)?, &mut symbols);
+        let (mut all, other_bounds) = connected(consequences(&meaning, &bounds)?, &mut symbols);
         all.extend(coordinates::of_entries(&symbols, &hypotheses, &meaning.words));
         all.extend(hypotheses);
+        for size in sizes.iter().filter(|&name| symbols.contains(&Symbol::Real(name.clone()))) {
+            let value = Exact::real(size) - Exact::one();
+            all.push(Condition { value, signs: Signs::NON_NEGATIVE });
+        }
+
         let open_entry = |symbol: &Symbol| match symbol {
             Symbol::Entry(_, k) if !meaning.words.behind(symbol).is_empty() => *k,
             _ => 1,
         };
-        let last_entry = symbols.iter().map(open_entry).max().unwrap_or(1);
-        let size = |name: &Rc<str>| Size::Open(name.clone()).value();
-        let counted = sizes.iter().filter(|name| symbols.contains(&Symbol::Real((*name).clone())));
-        all.extend(counted.map(|name| Condition {
-            value: size(name) - Exact::one(),
-            signs: Signs::NON_NEGATIVE,
-        }));
-
-        let is_function = |name: &str| {
-            matches!(text.definitions.get(name), Some(Definition::Unknown(Declared::Function)))
-        };
-        let involved = unknowns.iter().enumerate().filter(|(at, (_, value))| {
-            *at < used || !value.whole().symbols().is_disjoint(&symbols)
-        });
-        let mut involved: Vec<_> = involved
-            .map(|(_, (name, value))| (name.to_string(), value.clone(), is_function(name)))
-            .collect();
-        involved.sort_by(|a, b| (a.2, &a.0).cmp(&(b.2, &b.0)));
-        let value_of = |name: &Rc<str>| {
-            Some((
-                name.to_string(),
-                meaning.value(&Kind::Name(name.to_string()).into(), None).ok()?.scalar()?,
-            ))
-        };
-        drop(unknowns);
-        let size_values = sizes.iter().filter_map(value_of).collect();
-        let has_open_sums = meaning.has_open_sums.get();
+        let size_value =
+            |name: &Rc<str>| Some((name.to_string(), named(&meaning, name).ok()?.scalar()?));
         let has_sizes = !meaning.sizes.borrow().is_empty();
         Ok(Self {
             hypotheses: all,
             steps,
-            unknowns: involved,
+            unknowns: involved(&meaning, text, used, &symbols),
+            size_values: sizes.iter().filter_map(size_value).collect(),
             sizes,
-            size_values,
-            has_open_sums,
+            has_open_sums: meaning.has_open_sums.get(),
             has_sizes,
+            least_size: 1 + usize::from(meaning.has_open_jacobian.get()),
             other_bounds,
-            last_entry,
+            last_entry: symbols.iter().map(open_entry).max().unwrap_or(1),
         })
     }
 
@@ -231,102 +154,79 @@ impl Reading {
     }
 }
 
-impl Comparison {
-    /// What follows from the relation.
-    fn consequences(mut self) -> Vec<Condition> {
-        // The first way for an equation of open size is enough for it, but does not follow from it.
-        let skipped = usize::from(self.is_equation && !self.sides[0].is_fixed());
-        self.ways.drain(skipped..).flatten().collect()
-    }
+fn named(meaning: &Meaning<'_>, name: &str) -> Result<Tensor> {
+    meaning.value(&Kind::Name(name.into()).into(), None)
 }
 
-/// Two sides of one shape, and the signs that their difference may have.
-type Related = ([Tensor; 2], Signs);
-
-fn relations(meaning: &Meaning<'_>, chain: &Chain) -> Result<Vec<Related>> {
-    let sides = [&chain.first].into_iter().chain(chain.links.iter().map(|link| &link.right));
-    let sides = sides.map(|side: &Expr| meaning.value(side, None)).collect::<Result<Vec<_>>>()?;
-    sides
-        .windows(2)
-        .zip(&chain.links)
-        .map(|(pair, link)| relate(pair[0].clone(), link, pair[1].clone()))
+fn bounds(meaning: &Meaning<'_>, text: Text<'_>) -> Result<Vec<Related>> {
+    let each = text.bounds.iter().flat_map(|&(name, links)| links.iter().map(move |it| (name, it)));
+    each.map(|(name, link)| relate(named(meaning, name)?, link, meaning.value(&link.right, None)?))
         .collect()
 }
 
-/// Spreads a scalar over the other side where that has one meaning: 0, or a bound on each entry.
-fn relate(left: Tensor, link: &Link, right: Tensor) -> Result<Related> {
-    let signs = match link.relation {
-        Relation::Equal => Signs::ZERO,
-        Relation::Unequal => Signs::NON_ZERO,
-        Relation::Less => Signs::NEGATIVE,
-        Relation::AtMost => Signs::NON_POSITIVE,
-        Relation::Greater => Signs::POSITIVE,
-        Relation::AtLeast => Signs::NON_NEGATIVE,
-    };
-    let is_order = signs != -signs;
-    let spread = |side: &Tensor, other: &Tensor| match side.scalar() {
-        Some(value) if value.is_zero() && other.scalar().is_none() => other.map(|_| value.clone()),
-        // In a cell of open size, the empty word then stands for a column of ones.
-        Some(value) if is_order => {
-            Tensor { shape: other.shape.clone(), ..Tensor::column(vec![value; other.cells.len()]) }
+/// Makes rewriting rules of the equations of open size, and says that their sides are defined.
+fn learn_equations(meaning: &mut Meaning<'_>, given: &[Related]) -> Result<Vec<Condition>> {
+    let mut defined = Vec::new();
+    for ([left, right], signs) in given {
+        if *signs == Signs::ZERO && !left.is_fixed() {
+            let difference = left.clone().minus(right);
+            defined.push(Condition { value: difference.whole(), signs: Signs::ANY });
+            for cell in &difference.cells {
+                meaning.words.equate(cell, &meaning.budget)?;
+            }
         }
-        _ => side.clone(),
-    };
-    let sides = [spread(&left, &right), spread(&right, &left)];
-    if sides[0].shape != sides[1].shape || (is_order && !sides[0].is_column()) {
-        return Err(link
-            .span
-            .error(format!("`{}` cannot compare {left} with {right}", link.relation))
-            .into());
     }
-    Ok((sides, signs))
+    Ok(defined)
 }
 
-fn compare(meaning: &Meaning<'_>, sides: &[Tensor; 2], signs: Signs) -> Result<Comparison> {
-    let Meaning { words, budget, .. } = meaning;
-    let difference = sides[0].clone().minus(&sides[1]);
-    let all = |values: Vec<Exact>| -> Result<Vec<Condition>> {
-        values
-            .iter()
-            .map(|value| Ok(Condition { value: words.rewritten_number(value, budget)?, signs }))
-            .collect()
-    };
-    let column =
-        if difference.shape[0] == ONE { difference.transposed(words) } else { difference.clone() };
-    let length = || -> Result<Exact> {
-        Ok(match &column {
-            _ if column.is_fixed() => column.coefficients().map(|c| c.clone() * c.clone()).sum(),
-            _ if column.is_column() => column.dot(&column, words, budget)?.squares(""),
-            _ => Exact::beyond("a matrix of open size is compared with `!=`"),
-        })
-    };
-    let ways = match signs {
-        Signs::NON_ZERO if difference.scalar().is_none() => vec![all(vec![length()?])?],
-        _ if difference.is_fixed() => vec![all(difference.coefficients().cloned().collect())?],
-        Signs::ZERO => {
-            let mut coefficients = Vec::new();
-            for cell in &difference.cells {
-                coefficients.extend(
-                    words
-                        .rewritten(cell, budget)?
-                        .into_values()
-                        .map(|value| Condition { value, signs }),
-                );
-            }
-            [coefficients]
-                .into_iter()
-                .chain(column.is_column().then(|| all(vec![length()?])).transpose()?)
-                .collect()
+fn consequences(meaning: &Meaning<'_>, relations: &[Related]) -> Result<Vec<Condition>> {
+    let each = |(sides, signs): &Related| Ok(compare(meaning, sides, *signs)?.consequences());
+    Ok(relations.iter().map(each).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Where there is one open size, an inequality between sums may also hold term by term.
+fn step(meaning: &Meaning<'_>, (sides, signs): &Related) -> Result<Comparison> {
+    let mut step = compare(meaning, sides, *signs)?;
+    if let [size] = &meaning.sizes.borrow()[..]
+        && *signs != -*signs
+        && sides[0].scalar().is_some()
+        && let Some(goal) = coordinates::termwise(&step.ways[0][0], &Exact::real(size))
+    {
+        step.ways.push(vec![goal]);
+    }
+    Ok(step)
+}
+
+/// What is true of any vectors, but is lost when their products become symbols.
+fn facts_about_words(meaning: &Meaning<'_>, claimed: &[Related]) -> Result<Vec<Condition>> {
+    let (mut facts, Meaning { words, budget, .. }) = (Vec::new(), meaning);
+    for ([left, right], _) in claimed.iter().filter(|(_, signs)| *signs != -*signs) {
+        for value in words.rewritten_squares(&(left.whole() + right.whole()), budget)? {
+            facts.push(Condition { value, signs: Signs::NON_NEGATIVE });
         }
-        _ => vec![all(vec![column.coordinate(None, words)])?],
-    };
-    let [left, right] = sides.each_ref().map(|side| words.rewritten_number(&side.whole(), budget));
-    Ok(Comparison {
-        sides: sides.clone(),
-        defined: [left?, right?],
-        ways,
-        is_equation: signs == Signs::ZERO,
-    })
+    }
+    let ones = words.lengths_of_ones().into_iter();
+    facts.extend(ones.map(|value| Condition { value, signs: Signs::ZERO }));
+    Ok(facts)
+}
+
+/// The first `used` unknowns and those that have any of the `symbols`, by name, functions last.
+fn involved(
+    meaning: &Meaning<'_>,
+    text: Text<'_>,
+    used: usize,
+    symbols: &BTreeSet<Symbol>,
+) -> Vec<(String, Tensor, bool)> {
+    let mut involved = Vec::new();
+    for (at, (name, value)) in meaning.unknowns.borrow().iter().enumerate() {
+        if at < used || !value.whole().symbols().is_disjoint(symbols) {
+            let definition = text.definitions.get(name);
+            let is_function = matches!(definition, Some(Definition::Unknown(Declared::Function)));
+            involved.push((name.to_string(), value.clone(), is_function));
+        }
+    }
+    involved.sort_by(|a, b| (a.2, &a.0).cmp(&(b.2, &b.0)));
+    involved
 }
 
 /// The `conditions` that bear on `symbols`, directly or through each other, and then the rest. The

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use mercer_symbolic::rational::{self, ratio};
-use mercer_symbolic::{Budget, Condition, Exact, Op, Program, Rational, Signs, Symbol, Value};
+use mercer_symbolic::{Budget, Condition, Exact, Program, Rational, Signs, Symbol, Value};
 use num_traits::{One, Signed, Zero};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -59,9 +59,7 @@ impl Search {
             .collect();
         let signs = |conditions: &[Condition]| conditions.iter().map(|c| c.signs).collect();
         let allowed = |symbol: &Symbol| {
-            let own = hypotheses
-                .iter()
-                .filter(|h| matches!(h.value.op(), Op::Symbol(each) if each == symbol));
+            let own = hypotheses.iter().filter(|h| h.value.symbol() == Some(symbol));
             own.fold(Signs::ANY, |signs, h| signs & h.signs)
         };
         Self {

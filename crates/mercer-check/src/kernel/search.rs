@@ -5,12 +5,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use mercer_core::{DMatrix, DVector, Points};
-use mercer_symbolic::{Budget, Exact, Program, Signs, Symbol, Value, rational};
+use mercer_core::{DMatrix, DVector};
+use mercer_symbolic::{Budget, Signs, Value, rational};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::patterns::{self, Pattern};
+use super::space::{Space, lowest_direction, unit_diagonal};
 use super::{Indefinite, Inputs, Subject};
 
 /// An eigenvalue of the matrix scaled to a unit diagonal must be below minus this to be a lead.
@@ -67,15 +68,6 @@ struct Search<'a> {
     exact: Budget,
 }
 
-/// The function on points that are 0 outside a few columns. A point lists only those.
-struct Space {
-    program: Program,
-    columns: Vec<u32>,
-    width: usize,
-    /// For each input of the program, which point and which of the columns it is.
-    inputs: Vec<(usize, usize)>,
-}
-
 impl Search<'_> {
     /// Room for patterns of this dimension, if the inputs have it.
     fn space(&mut self, dimension: usize) -> Option<Rc<Space>> {
@@ -85,32 +77,7 @@ impl Search<'_> {
         let width = self.inputs.dimension.unwrap_or(needed.max(count));
         (count <= width && width <= 10_000_000 && (*reads_all || count <= picked.len().max(1)))
             .then_some(())?;
-        let make = || {
-            let others = (0..width).filter(|k| !picked.contains(k));
-            let mut columns: Vec<u32> =
-                picked.iter().copied().chain(others).take(count).map(|k| k as u32).collect();
-            columns.sort_unstable();
-            let [x, z] = ["x", "z"].map(|name| {
-                Vec::from_iter((0..count).map(|k| Exact::from(Symbol::Entry(name.into(), k))))
-            });
-            let value =
-                Points::evaluate_sparse([&x, &z], &columns, width, |pair| self.subject.on(pair))
-                    .ok()?;
-            let program = Program::new(&[value]);
-            let input = |symbol: &Symbol| {
-                if let Symbol::Entry(name, k) = symbol {
-                    (usize::from(&**name == "z"), *k)
-                } else {
-                    (0, 0)
-                }
-            };
-            Some(Rc::new(Space {
-                inputs: program.symbols().iter().map(input).collect(),
-                program,
-                columns,
-                width,
-            }))
-        };
+        let make = || Space::new(self.subject, count, width).map(Rc::new);
         self.spaces.entry(count).or_insert_with(make).clone()
     }
 
@@ -352,66 +319,6 @@ impl Search<'_> {
         }
         None
     }
-}
-
-impl Space {
-    fn estimate(&self, x: &[f64], z: &[f64]) -> f64 {
-        self.program.estimate(&Vec::from_iter(self.inputs.iter().map(|&(side, k)| [x, z][side][k])))
-            [0]
-    }
-
-    fn enclose(&self, x: &[f64], z: &[f64], bits: u64, budget: &Budget) -> Option<Value> {
-        let point = self
-            .inputs
-            .iter()
-            .map(|&(side, k)| rational::shortest([x, z][side][k]).map(Value::from));
-        self.program.enclose(&point.collect::<Option<Vec<_>>>()?, bits, budget).pop()?
-    }
-
-    /// The symmetric part of the Gram matrix, if it is finite. Only small ones allow for asymmetry.
-    fn gram(&self, points: &[Vec<f64>], budget: &Budget) -> Option<DMatrix<f64>> {
-        let n = points.len();
-        budget.spend(n * n * (self.program.size() + n / 4 + 20) / 64).ok()?;
-        let mut gram = DMatrix::zeros(n, n);
-        for (i, j) in (0..n).flat_map(|i| (0..=i).map(move |j| (i, j))) {
-            let value = self.estimate(&points[i], &points[j]);
-            let mirrored =
-                if n <= 10 && i != j { self.estimate(&points[j], &points[i]) } else { value };
-            gram[(i, j)] = Some(value / 2.0 + mirrored / 2.0).filter(|value| value.is_finite())?;
-            gram[(j, i)] = gram[(i, j)];
-        }
-        Some(gram)
-    }
-
-    fn in_full(&self, points: &[Vec<f64>]) -> Pattern {
-        let in_full = |point: &Vec<f64>| {
-            let mut full = vec![0.0; self.width];
-            self.columns
-                .iter()
-                .zip(point)
-                .for_each(|(&column, &value)| full[column as usize] = value + 0.0);
-            full
-        };
-        points.iter().map(in_full).collect()
-    }
-}
-
-/// The matrix scaled so that no point outweighs the others, and the scale of each point.
-fn unit_diagonal(gram: &DMatrix<f64>) -> (DMatrix<f64>, DVector<f64>) {
-    let scale = |i: usize| match (gram[(i, i)].abs(), gram.row(i).amax()) {
-        (_, 0.0) => 1.0,
-        (own, largest) => 1.0 / if own > 1e-14 * largest { own } else { largest }.sqrt(),
-    };
-    let scales = DVector::from_fn(gram.nrows(), |i, _| scale(i));
-    (gram.map_with_location(|i, j, value| value * scales[i] * scales[j]), scales)
-}
-
-/// The lowest eigenvalue of the scaled matrix, and weights for the plain one that reach it.
-fn lowest_direction(gram: &DMatrix<f64>) -> Option<(f64, DVector<f64>)> {
-    let (scaled, scales) = unit_diagonal(gram);
-    let eigen = scaled.try_symmetric_eigen(f64::EPSILON, 10_000)?;
-    let (at, lowest) = eigen.eigenvalues.argmin();
-    Some((lowest, eigen.eigenvectors.column(at).component_mul(&scales)))
 }
 
 /// To this many significant digits, so that a witness is short.

@@ -114,12 +114,9 @@ impl Rules {
         if !matches!(factor.op(), Op::Exp | Op::Sin | Op::Cos) {
             return whole();
         }
-        let Expansion { terms, divisors } =
-            self.ring.borrow_mut().expand(&factor.operands()[0]).ok()?;
+        let expansion = self.ring.borrow_mut().expand(&factor.operands()[0]).ok()?;
         let mut sums: Parts = std::array::from_fn(|_| Exact::zero());
-        for (c, factors) in terms {
-            let term =
-                factors.into_iter().chain(divisors.clone()).fold(Exact::from(c), |a, b| a * b);
+        for term in expansion.products() {
             let sum = &mut sums[sides(&term) as usize];
             *sum = std::mem::replace(sum, Exact::zero()) + term;
         }

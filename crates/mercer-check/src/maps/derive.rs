@@ -9,12 +9,11 @@ use mercer_formula::{Formula, evaluate};
 use mercer_symbolic::{Budget, Exact, Stuck};
 
 use super::truncation::{Series, Truncation};
-use super::{MAX_FEATURES, prove_zero};
+use super::{MAX_FEATURES, library_map, prove_zero};
 use crate::Verdict;
 use crate::kernel::rules::Rules;
 use crate::kernel::shape::{SWAPPED, Sides, on, sides};
 use crate::kernel::{Inputs, Subject};
-use crate::meaning::library::library_map;
 use crate::meaning::pair::{ExactLeaves, ExactPair};
 use crate::meaning::tensor::Size;
 use crate::meaning::words::Words;
@@ -93,7 +92,9 @@ fn derive(
     let degree = degree.unwrap_or(DEFAULT_DEGREE);
     let head = Series::new(subject, size, &budget).head(degree)?;
     let features = exact_features(&head, &budget)?.ok_or_else(|| {
-        Stuck("it is neither a finite sum of terms f(x)·f(z), nor a power series in dot(x, z) with such coefficients".into())
+        let reason = "it is neither a finite sum of terms f(x)·f(z), \
+                      nor a power series in dot(x, z) with such coefficients";
+        Stuck(reason.into())
     })?;
     let features = proved(&features, &head, size, &budget)?;
     let is_exact = prove_zero(&(whole - head), &[], &Budget::new(1_000_000)).is_ok();

@@ -1,10 +1,12 @@
 //! Feature maps: proving that one belongs to a kernel, and deriving one from a formula.
 
 mod derive;
+mod library;
 mod truncation;
 
 pub(crate) use derive::exact_features;
 pub use derive::{DerivedMap, MapSettings, derive_map};
+pub use library::library_map;
 use mercer_core::Result;
 use mercer_features::FeatureMap;
 use mercer_kernels::Kernel;

@@ -49,12 +49,11 @@ impl Series {
             (*part.op() == Op::Exp && sides(part) == Sides::Both).then_some(())?;
             let exponent = Some(&part.operands()[0]).filter(|it| !it.symbols().contains(&dial))?;
             exponent.domain().ok().filter(Vec::is_empty)?;
-            let terms = ring.expand(exponent).ok().filter(|it| it.divisors.is_empty())?.terms;
-            let dialled = |(c, factors): (Rational, Vec<Exact>)| {
-                let term = factors.into_iter().fold(Exact::from(c), |a, b| a * b);
+            let terms = ring.expand(exponent).ok().filter(|it| it.divisors.is_empty())?.products();
+            let dialled = |term: Exact| {
                 if sides(&term) == Sides::Both { term * dial.clone().into() } else { term }
             };
-            Some(terms.into_iter().map(dialled).sum::<Exact>().exp())
+            Some(terms.map(dialled).sum::<Exact>().exp())
         });
         Self { kernel, dial, budget: budget.clone() }
     }

@@ -1,16 +1,22 @@
 //! Functions, and `let`s with parameters.
 
 use mercer_core::{Pair, Scalar};
-use mercer_formula::syntax::{Argument, Declared, Expr, binary_function, unary_function};
+use mercer_formula::kernel_names;
+use mercer_formula::syntax::{
+    Argument, Declared, Expr, binary_function, function_names, unary_function,
+};
 use mercer_symbolic::Exact;
 use num_traits::{One, Zero};
 
 use super::pair::{ExactPair, folded};
 use super::tensor::{ONE, Size, Tensor};
-use super::{Bound, Definition, Local, Meaning, Result, Scope, Sizes};
+use super::{Bound, Definition, Local, Meaning, Result, Scope, Sizes, local, wrong};
 
 /// The most parameters that a `let` may have.
 const MAX_PARAMETERS: usize = 32;
+
+/// The functions that derivations have and kernel formulas do not.
+const OWN_FUNCTIONS: &str = "binomial, row, identity, inverse, det, trace, grad, kernel, features";
 
 impl Meaning<'_> {
     pub(super) fn call(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
@@ -18,12 +24,13 @@ impl Meaning<'_> {
         match self.definitions.get(name) {
             Some(Definition::Let(parameters, body)) if !parameters.is_empty() => {
                 let values = self.plain_arguments(arguments, scope)?;
-                if values.len() != parameters.len() || values.len() > MAX_PARAMETERS {
-                    let (wanted, given) = (parameters.len(), values.len());
-                    let message = format!(
-                        "`{name}` has {wanted} parameters (the limit is {MAX_PARAMETERS}), but gets {given}"
-                    );
-                    return Err(call.span.error(message).into());
+                if values.len() != parameters.len() {
+                    let form = format!("{name}({})", parameters.join(", "));
+                    return wrong(call.span, format!("these arguments do not fit `{form}`"));
+                }
+                if values.len() > MAX_PARAMETERS {
+                    let limit = format!("the limit of {MAX_PARAMETERS} parameters");
+                    return wrong(call.span, format!("`{name}` passes {limit}"));
                 }
                 return self.with_parameters(parameters, values, body, None);
             }
@@ -35,7 +42,7 @@ impl Meaning<'_> {
             _ => {}
         }
         match name {
-            "sum" | "prod" | "subsets" => self.fold(call, name, scope),
+            "sum" | "prod" | "subsets" => self.fold(call, scope),
             "grad" => self.gradient(call, scope),
             "features" => self.features(call, scope),
             "identity" | "inverse" | "det" | "trace" | "row" => {
@@ -96,9 +103,15 @@ impl Meaning<'_> {
             }
             "kernel" => self.kernel(call, scope)?,
             _ => {
-                let is_kernel = mercer_formula::kernel_names().contains(&name);
-                let hint = if is_kernel { "; apply a kernel with `kernel(k, x, z)`" } else { "" };
-                return Err(call.span.error(format!("`{name}` is not a function{hint}")).into());
+                let hint = match self.definitions.contains_key(name) || local(scope, name).is_some()
+                {
+                    true => "a product needs `*`".into(),
+                    false if kernel_names().contains(&name) => {
+                        "apply a kernel with `kernel(k, x, z)`".into()
+                    }
+                    false => format!("the functions are {}, {OWN_FUNCTIONS}", function_names()),
+                };
+                return wrong(call.span, format!("`{name}` is not a function; {hint}"));
             }
         })
     }
@@ -110,7 +123,7 @@ impl Meaning<'_> {
 
     fn plain_arguments(&self, arguments: &[Argument], scope: Scope<'_>) -> Result<Vec<Tensor>> {
         let value = |Argument { key, value }: &Argument| match key {
-            Some(_) => Err(value.span.error("this argument must not have a name").into()),
+            Some(_) => wrong(value.span, "this argument must not have a name"),
             None => self.value(value, scope),
         };
         arguments.iter().map(value).collect()

@@ -1,12 +1,12 @@
 //! `grad(expression, variable)`.
 
 use mercer_formula::syntax::{Declared, Expr, Kind};
-use mercer_symbolic::{Exact, Op, Signs, Symbol};
+use mercer_symbolic::{Exact, Signs, Symbol};
 use num_traits::Zero;
 
 use super::tensor::{ONE, Tensor};
 use super::words::{Combination, Letter, add_term};
-use super::{Bound, Definition, Local, Meaning, Result, Scope, local};
+use super::{Bound, Definition, Local, Meaning, Result, Scope, local, wrong};
 
 impl Meaning<'_> {
     pub(super) fn gradient(&self, call: &Expr, scope: Scope<'_>) -> Result<Tensor> {
@@ -16,7 +16,10 @@ impl Meaning<'_> {
             || variable.span.error("expected a declared variable, an entry of one, or a parameter");
         let Kind::Name(name) = &root.kind else { return Err(misused().into()) };
         let Some(Bound::Value(value)) = local(scope, name) else {
-            let is_declared = matches!(self.definitions.get(name.as_str()), Some(Definition::Unknown(kind)) if !matches!(kind, Declared::Function));
+            let is_declared = match self.definitions.get(name.as_str()) {
+                Some(Definition::Unknown(kind)) => !matches!(kind, Declared::Function),
+                _ => false,
+            };
             let unknown =
                 is_declared.then(|| self.value(variable, scope)).ok_or_else(misused)??;
             let gradient = self.differentiate(&self.value(function, scope)?, &unknown, function)?;
@@ -53,7 +56,10 @@ impl Meaning<'_> {
 
     /// Whether `function` depends on the declared `name` both through a parameter and otherwise.
     fn is_ambiguous(&self, function: &Expr, name: &str, scope: Scope<'_>) -> Result<bool> {
-        let carries = |each: &&Local<'_>| matches!(local(scope, each.name), Some(Bound::Value(value)) if self.mentions(value, name));
+        let carries = |each: &&Local<'_>| match local(scope, each.name) {
+            Some(Bound::Value(value)) => self.mentions(value, name),
+            _ => false,
+        };
         let mut locals = std::iter::successors(scope, |local| local.outer);
         let Some(Local { name: parameter, value: Bound::Value(value), .. }) = locals.find(carries)
         else {
@@ -85,13 +91,14 @@ impl Meaning<'_> {
             (_, true) => function.shape.clone(),
             (true, _) => unknown.shape.clone(),
             _ if function.is_column() && unknown.is_column() => {
+                self.has_open_jacobian.update(|has| has || !function.is_fixed());
                 [function.shape[0].clone(), unknown.shape[0].clone()]
             }
             _ => {
-                return Err(at
-                    .span
-                    .error(format!("this is {function}, which has no gradient in {unknown}"))
-                    .into());
+                return wrong(
+                    at.span,
+                    format!("this is {function}, which has no gradient in {unknown}"),
+                );
             }
         };
         self.budget.spend(
@@ -99,18 +106,16 @@ impl Meaning<'_> {
                 .saturating_mul(function.cells.len() * unknown.cells.len()),
         )?;
         // An entry of a vector of open size is no free variable: dot products move with it.
-        let free = |entry: &Exact| match entry.op() {
-            Op::Symbol(symbol) if self.words.behind(symbol).is_empty() => Some(symbol.clone()),
-            _ => None,
-        };
+        let free =
+            |entry: &Exact| entry.symbol().filter(|s| self.words.behind(s).is_empty()).cloned();
         let symbols: Option<Vec<Symbol>> = unknown.coefficients().map(free).collect();
         Ok(match (symbols.as_deref(), function.scalar()) {
-            (Some([symbol]), _) => function.map(|c| c.derivative(symbol)),
-            (Some(symbols), _) if function.is_fixed() => {
-                let entries = function
-                    .coefficients()
-                    .flat_map(|f| symbols.iter().map(|symbol| f.derivative(symbol)));
-                Tensor::of(shape[0].cells(), shape[1].cells(), entries)
+            (Some(symbols), _) => {
+                let slope = |cell: &Combination, symbol| {
+                    cell.iter().map(|(word, c)| (word.clone(), c.derivative(symbol))).collect()
+                };
+                let slopes = |cell| symbols.iter().map(move |symbol| slope(cell, symbol));
+                Tensor { shape, cells: function.cells.iter().flat_map(slopes).collect() }
             }
             (None, Some(function)) if unknown.is_column() && !unknown.is_fixed() => {
                 let cells = unknown.cells[0]

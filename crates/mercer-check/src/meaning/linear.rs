@@ -5,8 +5,8 @@ use mercer_formula::syntax::Expr;
 use mercer_symbolic::Exact;
 use num_traits::One;
 
-use super::tensor::{ONE, Tensor};
-use super::{Meaning, Result, Scope};
+use super::tensor::Tensor;
+use super::{Meaning, Result, Scope, wrong};
 
 impl Meaning<'_> {
     pub(super) fn power(&self, expr: &Expr, base: Tensor, exponent: Exact) -> Result<Tensor> {
@@ -58,25 +58,6 @@ impl Meaning<'_> {
         })
     }
 
-    /// Row `at` of `matrix`, as a vector.
-    pub(super) fn row(&self, matrix: &Tensor, at: &Expr, scope: Scope<'_>) -> Result<Tensor> {
-        let ([rows, columns], index) = (&matrix.shape, self.scalar(at, scope)?);
-        if let Some(unit) = self.unit(at, rows, scope)? {
-            return Ok(matrix.transposed(&self.words).times(&unit, &self.words, &self.budget)?);
-        }
-        if rows.is_open() {
-            return Ok(Tensor::beyond(
-                [columns.clone(), ONE],
-                "`row` picks from an open size only with the index of a sum over all of it",
-            ));
-        }
-        let position = index.whole().and_then(|i| usize::try_from(i).ok()?.checked_sub(1));
-        let cells = position.and_then(|i| matrix.cells.chunks(columns.cells()).nth(i));
-        let cells = cells
-            .ok_or_else(|| at.span.error(format!("expected a whole number from 1 to {rows}")))?;
-        Ok(Tensor { shape: [ONE, columns.clone()], cells: cells.to_vec() }.transposed(&self.words))
-    }
-
     fn inverse(&self, matrix: &Tensor) -> Result<Tensor> {
         if !matrix.is_fixed() {
             return Ok(Tensor::beyond(
@@ -109,7 +90,7 @@ fn square(matrix: Tensor, at: &Expr) -> Result<Tensor> {
     if matrix.shape[0] == matrix.shape[1] {
         return Ok(matrix);
     }
-    Err(at.span.error(format!("this needs a scalar or a square matrix, but has {matrix}")).into())
+    wrong(at.span, format!("this needs a scalar or a square matrix, but has {matrix}"))
 }
 
 fn trace(matrix: &Tensor) -> Exact {

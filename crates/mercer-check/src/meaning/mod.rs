@@ -4,25 +4,28 @@
 //! For a witness, a [`Sizes::Instance`] makes them concrete, and everything is plain arithmetic.
 
 mod calls;
+mod entries;
 mod gradient;
-pub mod library;
+mod library;
 mod linear;
 pub(crate) mod pair;
 mod running;
+mod sizes;
 mod sums;
 pub(crate) mod tensor;
 pub(crate) mod words;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use mercer_core::Scalar;
 use mercer_formula::SourceError;
-use mercer_formula::syntax::{Declared, Expr, Kind, Operator};
-use mercer_symbolic::{Budget, Exact, Op, Stuck, Symbol};
+use mercer_formula::syntax::{Declared, Expr, Kind, Operator, Span};
+use mercer_symbolic::{Budget, Exact, Stuck, Symbol};
 
 use self::running::Running;
+pub(crate) use self::sizes::Sizes;
 use self::tensor::{ONE, Size, Tensor, cost};
 use self::words::Words;
 
@@ -52,19 +55,6 @@ pub(crate) enum Definition<'a> {
 
 pub(crate) type Definitions<'a> = HashMap<&'a str, Definition<'a>>;
 
-/// How to read the sizes of vectors and matrices.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Sizes {
-    /// As they are declared.
-    Declared,
-    /// The same, but with sums over open sizes turned into matrix products wherever they can be.
-    Contracted,
-    /// With the fixed ones open too. What holds in every size holds in those, and is often shorter.
-    Widened,
-    /// With a number for each open size, in the order in which they are met. The last one repeats.
-    Instance(&'static [usize]),
-}
-
 pub(crate) struct Meaning<'a> {
     definitions: &'a Definitions<'a>,
     mode: Sizes,
@@ -76,6 +66,9 @@ pub(crate) struct Meaning<'a> {
     pub unknowns: RefCell<Vec<(&'a str, Tensor)>>,
     /// Whether a sum over an open size has been met.
     pub has_open_sums: Cell<bool>,
+    /// Whether a vector of open size has been differentiated in a vector.
+    pub has_open_jacobian: Cell<bool>,
+    shared_size: OnceCell<Rc<str>>,
     values: RefCell<HashMap<&'a str, Tensor>>,
     /// The indices of sums, whose values are whole.
     indices: RefCell<HashSet<Symbol>>,
@@ -109,6 +102,8 @@ impl<'a> Meaning<'a> {
             sizes: RefCell::default(),
             unknowns: RefCell::default(),
             has_open_sums: Cell::new(false),
+            has_open_jacobian: Cell::new(false),
+            shared_size: OnceCell::new(),
             values: RefCell::default(),
             indices: RefCell::default(),
             depth: Cell::new(0),
@@ -121,7 +116,7 @@ impl<'a> Meaning<'a> {
             let message = format!(
                 "this nests deeper than the limit of {MAX_DEPTH} levels; a `let` must not call itself"
             );
-            return Err(expr.span.error(message).into());
+            return wrong(expr.span, message);
         }
         self.depth.update(|depth| depth + 1);
         let value = self.value_of_kind(expr, scope);
@@ -150,9 +145,7 @@ impl<'a> Meaning<'a> {
                 self.index(expr, &self.value(base, scope)?, at, scope).map(Tensor::from)
             }
             Kind::List(items) => self.list(expr, items, scope),
-            Kind::Range(..) => {
-                Err(expr.span.error("only `sum`, `prod` and `subsets` take a range").into())
-            }
+            Kind::Range(..) => wrong(expr.span, "only `sum`, `prod` and `subsets` take a range"),
         }
     }
 
@@ -168,14 +161,14 @@ impl<'a> Meaning<'a> {
         match self.value(expr, scope)? {
             value if value.is_column() => Ok(value),
             value if value.shape[0] == ONE => Ok(value.transposed(&self.words)),
-            value => Err(expr.span.error(format!("expected a vector, but this is {value}")).into()),
+            value => wrong(expr.span, format!("expected a vector, but this is {value}")),
         }
     }
 
     fn vectors(&self, [a, b]: [&Expr; 2], scope: Scope<'_>) -> Result<[Tensor; 2]> {
         let (left, right) = (self.vector(a, scope)?, self.vector(b, scope)?);
         if left.shape != right.shape {
-            return Err(b.span.error(format!("this is {right}, but the other is {left}")).into());
+            return wrong(b.span, format!("this is {right}, but the other is {left}"));
         }
         Ok([left, right])
     }
@@ -187,14 +180,14 @@ impl<'a> Meaning<'a> {
             None => {}
         }
         let Some((&name, definition)) = self.definitions.get_key_value(name) else {
-            return match name {
-                "pi" => Ok(Exact::pi().into()),
-                "e" => Err(expr
-                    .span
-                    .error("`e` is not declared; write `exp(1)` for Euler's number")
-                    .into()),
-                _ => Err(expr.span.error(format!("`{name}` is not declared")).into()),
+            let hint = match name {
+                "pi" => return Ok(Exact::pi().into()),
+                "e" => "; write `exp(1)` for Euler's number",
+                "T" => "; write `A'` for a transpose",
+                "I" => "; write `identity(n)` for the identity",
+                _ => "",
             };
+            return wrong(expr.span, format!("`{name}` is not declared{hint}"));
         };
         if let Some(value) = self.values.borrow().get(name) {
             return Ok(value.clone());
@@ -204,7 +197,7 @@ impl<'a> Meaning<'a> {
             Definition::Let([], body) => self.value(body, None)?,
             Definition::Unknown(Declared::Scalar(_)) => Exact::real(name).into(),
             Definition::Unknown(Declared::Vector(None)) => {
-                self.unknown(name, [self.any_size(), ONE])?
+                self.unknown(name, [self.shared_size(name), ONE])?
             }
             Definition::Unknown(Declared::Vector(Some(size))) => {
                 self.unknown(name, [self.size(size, None)?, ONE])?
@@ -213,10 +206,7 @@ impl<'a> Meaning<'a> {
                 self.unknown(name, [self.size(rows, None)?, self.size(columns, None)?])?
             }
             Definition::Let(..) | Definition::Unknown(Declared::Function) => {
-                return Err(expr
-                    .span
-                    .error(format!("`{name}` is a function and needs arguments"))
-                    .into());
+                return wrong(expr.span, format!("`{name}` is a function and needs arguments"));
             }
         };
         if matches!(definition, Definition::Unknown(_)) {
@@ -229,46 +219,6 @@ impl<'a> Meaning<'a> {
     fn unknown(&self, name: &str, shape: [Size; 2]) -> Result<Tensor> {
         self.budget.spend(shape[0].cells().saturating_mul(shape[1].cells()).saturating_mul(8))?;
         Ok(Tensor::unknown(name, shape))
-    }
-
-    fn any_size(&self) -> Size {
-        match Size::any() {
-            Size::Open(name) => self.open(name),
-            fixed => fixed,
-        }
-    }
-
-    /// The open size called `name`, or the number that the instance gives it.
-    fn open(&self, name: Rc<str>) -> Size {
-        let mut sizes = self.sizes.borrow_mut();
-        let position = sizes.iter().position(|each| *each == name).unwrap_or_else(|| {
-            sizes.push(name.clone());
-            sizes.len() - 1
-        });
-        match self.mode {
-            Sizes::Instance(numbers) => Size::Fixed(numbers[position.min(numbers.len() - 1)]),
-            _ => Size::Open(name),
-        }
-    }
-
-    /// The size whose value is `value`, if it is one.
-    fn as_size(&self, value: &Exact) -> Option<Size> {
-        match value.op() {
-            Op::Symbol(Symbol::Real(name)) => {
-                self.sizes.borrow().contains(name).then(|| Size::Open(name.clone()))
-            }
-            _ => usize::try_from(value.whole()?).ok().filter(|&n| n > 0).map(Size::Fixed),
-        }
-    }
-
-    pub fn size(&self, expr: &Expr, scope: Scope<'_>) -> Result<Size> {
-        let size = self.as_size(&self.scalar(expr, scope)?).map(|size| match size {
-            Size::Fixed(n @ 2..) if self.mode == Sizes::Widened => self.open(n.to_string().into()),
-            size => size,
-        });
-        Ok(size.ok_or_else(|| {
-            expr.span.error("a size must be a whole number from 1 up, or a new name")
-        })?)
     }
 
     fn operate(
@@ -291,91 +241,16 @@ impl<'a> Meaning<'a> {
                 left.times(&right, &self.words, &self.budget)?
             }
             _ => {
-                let verb = ["added to", "subtracted from", "multiplied onto", "divided into"]
-                    [operator as usize];
-                return Err(at
-                    .span
-                    .error(format!("this is {right}, which cannot be {verb} {left}"))
-                    .into());
+                let verbs = ["added to", "subtracted from", "multiplied onto", "divided into"];
+                let verb = verbs[operator as usize];
+                let is_dot = operator == Operator::Mul && left.shape == right.shape;
+                let hint = if is_dot { "; is a transpose `'` missing?" } else { "" };
+                return wrong(
+                    at.span,
+                    format!("this is {right}, which cannot be {verb} {left}{hint}"),
+                );
             }
         })
-    }
-
-    fn index(&self, expr: &Expr, base: &Tensor, at: &[Expr], scope: Scope<'_>) -> Result<Exact> {
-        // From 1, or `None` for a place in an open size that is not a number.
-        let position = |at: &Expr, size: &Size| -> Result<Option<usize>> {
-            let index = self.scalar(at, scope)?;
-            match index.whole() {
-                Some(k @ 1..) if size.is_open() || k as usize <= size.cells() => {
-                    Ok(Some(k as usize))
-                }
-                None if size.is_open() && index.number().is_none() => Ok(None),
-                _ => Err(at
-                    .span
-                    .error(format!(
-                        "the index must be a whole number from 1 to {size}, but is {index}"
-                    ))
-                    .into()),
-            }
-        };
-        let unreached = || {
-            Exact::beyond(&format!(
-                "`{expr}` picks from an open size in a way that is not understood"
-            ))
-        };
-        let is_running = |at: &Expr, side: usize| {
-            self.unit(at, &base.shape[side], scope).map(|unit| unit.is_some())
-        };
-        match at {
-            [k] if base.shape.contains(&ONE) => {
-                let column = if base.is_column() { base } else { &base.transposed(&self.words) };
-                if let Some(unit) = self.unit(k, &column.shape[0], scope)? {
-                    return Ok(unit.dot(column, &self.words, &self.budget)?);
-                }
-                let k = position(k, &column.shape[0])?;
-                Ok(k.map_or_else(unreached, |k| column.coordinate(Some(k), &self.words)))
-            }
-            [i, _] if is_running(i, 0)? => {
-                self.index(expr, &self.row(base, i, scope)?, &at[1..], scope)
-            }
-            [_, j] if is_running(j, 1)? => self.index(
-                expr,
-                &self.row(&base.transposed(&self.words), j, scope)?,
-                &at[..1],
-                scope,
-            ),
-            [i, j] => Ok(match (position(i, &base.shape[0])?, position(j, &base.shape[1])?) {
-                (Some(i), Some(j)) if base.is_fixed() => {
-                    base.cells[(i - 1) * base.shape[1].cells() + j - 1].values().cloned().sum()
-                }
-                _ => unreached(),
-            }),
-            _ => Err(expr
-                .span
-                .error(format!("this is the wrong number of indices for {base}"))
-                .into()),
-        }
-    }
-
-    /// Scalars make a vector, and vectors make the rows of a matrix.
-    fn list(&self, expr: &Expr, items: &[Expr], scope: Scope<'_>) -> Result<Tensor> {
-        let mut list: Option<Tensor> = None;
-        for item in items {
-            let column = self.vector(item, scope)?;
-            let row = column.transposed(&self.words);
-            let list = list.get_or_insert_with(|| Tensor {
-                shape: [Size::Fixed(items.len()), row.shape[1].clone()],
-                cells: Vec::new(),
-            });
-            if row.shape[1] != list.shape[1] {
-                return Err(item
-                    .span
-                    .error(format!("this is {column}, unlike the first item"))
-                    .into());
-            }
-            list.cells.extend(row.cells);
-        }
-        Ok(list.ok_or_else(|| expr.span.error("a list needs at least one item"))?)
     }
 
     /// A name that no text can hold.
@@ -385,6 +260,11 @@ impl<'a> Meaning<'a> {
         let subscript = |digit: char| SUBSCRIPTS.get(digit.to_digit(10)? as usize);
         format!("{hint}{}", marks.chars().filter_map(subscript).collect::<String>()).into()
     }
+}
+
+/// The error for a text that is wrong at `span`.
+pub(crate) fn wrong<T>(span: Span, message: impl Into<String>) -> Result<T> {
+    Err(span.error(message).into())
 }
 
 fn local<'a>(scope: Scope<'a>, name: &str) -> Option<&'a Bound> {

@@ -14,7 +14,7 @@ use num_traits::One;
 use super::pair::folded;
 use super::tensor::{ONE, Size, Tensor};
 use super::words::{Combination, Letter, Word, Words, add_term};
-use super::{Bound, Meaning, Result, Scope, Sizes, local};
+use super::{Bound, Meaning, Result, Scope, Sizes, local, wrong};
 
 #[derive(Clone)]
 pub(super) struct Running {
@@ -60,7 +60,7 @@ impl Meaning<'_> {
         if running.size != *size {
             let fault =
                 format!("this index runs to {}, but that side has size {size}", running.size);
-            return Err(index.span.error(fault).into());
+            return wrong(index.span, fault);
         }
         Ok(Some(Tensor::unknown(&running.name, [size.clone(), ONE])))
     }

@@ -1,33 +1,22 @@
 //! `sum`, `prod` and `subsets`: written out, in closed form, or over an open size.
 
 use mercer_core::Fold;
-use mercer_formula::syntax::{Expr, Kind, Operator};
+use mercer_formula::syntax::{Expr, FoldCall, Kind, Operator};
 use mercer_symbolic::{Exact, Op, Signs, Symbol};
 use num_traits::Zero;
 
 use super::running::Running;
 use super::tensor::{Size, Tensor, cost};
-use super::{Bound, Local, Meaning, Result, Scope};
+use super::{Bound, Local, Meaning, Result, Scope, wrong};
 
 impl Meaning<'_> {
-    pub(super) fn fold(&self, call: &Expr, name: &str, scope: Scope<'_>) -> Result<Tensor> {
-        let (fold, (index, [first, last], [term])) = match name {
-            "subsets" => {
-                let (index, range, [size, term]) = call.ranged()?;
-                let whole = self.scalar(size, scope)?.whole().and_then(|n| u16::try_from(n).ok());
-                let size =
-                    whole.ok_or_else(|| size.span.error("expected a size from 0 to 65535"))?;
-                (Fold::Subsets(size.into()), (index, range, [term]))
-            }
-            _ => (if name == "sum" { Fold::Sum } else { Fold::Product }, call.ranged()?),
-        };
+    pub(super) fn fold(&self, call: &Expr, scope: Scope<'_>) -> Result<Tensor> {
+        let FoldCall { fold, index, range: [first, last], term } =
+            call.as_fold(|size| self.scalar(size, scope).map(|size| size.whole()))?;
         let term_at = |value: Bound| -> Result<Tensor> {
             let value = self.value(term, Some(&Local { name: index, value, outer: scope }))?;
             if fold != Fold::Sum && value.scalar().is_none() {
-                return Err(term
-                    .span
-                    .error(format!("expected a scalar, but this is {value}"))
-                    .into());
+                return wrong(term.span, format!("expected a scalar, but this is {value}"));
             }
             Ok(value)
         };
@@ -81,7 +70,8 @@ impl Meaning<'_> {
             }
             (Fold::Sum, ..) => Tensor::beyond(
                 term.shape,
-                "the ends of a range must be whole numbers, or sums and products of those, sizes and indices",
+                "the ends of a range must be made of whole numbers, indices and sizes, such as the \
+                 `n` of `vector y : n`",
             ),
             _ => Tensor::beyond(term.shape, "only a sum has a closed form"),
         })
@@ -91,7 +81,7 @@ impl Meaning<'_> {
         value.parts().into_iter().all(|part| {
             matches!(part.op(), Op::Add | Op::Mul)
                 || part.whole().is_some()
-                || matches!(part.op(), Op::Symbol(symbol) if self.indices.borrow().contains(symbol))
+                || part.symbol().is_some_and(|symbol| self.indices.borrow().contains(symbol))
                 || self.as_size(part).is_some()
         })
     }
@@ -99,7 +89,7 @@ impl Meaning<'_> {
     fn bound(&self, expr: &Expr, scope: Scope<'_>) -> Result<Exact> {
         match self.scalar(expr, scope)? {
             value if value.number().is_some_and(|n| !n.is_integer()) => {
-                Err(expr.span.error("expected a whole number").into())
+                wrong(expr.span, "expected a whole number")
             }
             value => Ok(value),
         }

@@ -26,9 +26,9 @@ pub(crate) struct Tensor {
 }
 
 impl Size {
-    /// The size of vectors that are declared without one.
+    /// The size of a kernel's points, where it may be any.
     pub fn any() -> Self {
-        Self::Open("dim(·)".into())
+        Self::Open("dim(x)".into())
     }
 
     pub fn cells(&self) -> usize {
@@ -192,10 +192,7 @@ impl From<Exact> for Tensor {
 
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Open(_) if *self == Self::any() => f.write_str("any"),
-            _ => self.value().fmt(f),
-        }
+        self.value().fmt(f)
     }
 }
 
@@ -204,7 +201,6 @@ impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.shape {
             [Size::Fixed(1), Size::Fixed(1)] => f.write_str("a scalar"),
-            [rows, Size::Fixed(1)] if *rows == Size::any() => f.write_str("a vector of any length"),
             [rows, Size::Fixed(1)] => write!(f, "a vector of length {rows}"),
             [rows, columns] => write!(f, "a {rows} × {columns} matrix"),
         }

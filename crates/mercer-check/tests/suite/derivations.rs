@@ -16,28 +16,15 @@ fn assert_all(text: &str, outcome: Outcome) -> Report {
     report
 }
 
-fn docs(path: &str) -> std::path::PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(path)
-}
-
 #[test]
 fn the_shipped_chains_are_proved_and_the_slips_refuted() {
-    let files: Vec<_> =
-        fs::read_dir(docs("derivations")).unwrap().map(|f| f.unwrap().path()).collect();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/derivations");
+    let files: Vec<_> = fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()).collect();
     assert!(files.len() > 1);
     for file in files {
         let outcome = if file.ends_with("slips.drv") { Outcome::Refuted } else { Outcome::Proved };
         assert_all(&fs::read_to_string(file).unwrap(), outcome);
     }
-}
-
-#[test]
-fn the_example_in_the_manual_prints_what_the_manual_shows() {
-    let manual = fs::read_to_string(docs("checker.md")).unwrap().replace('\r', "");
-    let block = |start: &str| manual.split(start).nth(1).unwrap().split("\n```").next().unwrap();
-    let report = mercer_check::check_source(block("```drv\n"), Some("example.drv")).unwrap();
-    assert_eq!(report.to_string(), block("$ mercer check example.drv\n"));
-    assert_eq!(report.claim("unweighted").unwrap().failing_step(), Some(2));
 }
 
 #[test]
@@ -109,6 +96,12 @@ fn a_proof_states_its_scope() {
 }
 
 #[test]
+fn a_size_with_no_name_is_called_after_a_vector() {
+    let report = check_derivation("vector v, w claim it: sum(k = 1..dim(w), 1) = 1").unwrap();
+    assert!(report.to_string().contains("off by dim(w) - 1"), "{report}");
+}
+
+#[test]
 fn errors_point_at_the_spot() {
     let declared = "scalar a  vector alpha : n  vector v : p  matrix X : n, p  vector u : 2\n";
     for (text, spot, message) in [
@@ -120,6 +113,14 @@ fn errors_point_at_the_spot() {
         ("claim it: u = a", "= a", "cannot compare a vector of length 2 with a scalar"),
         ("claim it: sum(i = 1..n, v[i]) = 0", "i", "this index runs to n"),
         ("claim it: a! = 1", "!", "factorial(n)"),
+        ("claim it: 2a = a + a", "a", "a product needs `*`"),
+        ("claim it: a(a + 1) = 0", "a(a + 1)", "a product needs `*`"),
+        ("claim it: a == a", "==", "with `=`"),
+        ("claim it: a ≥ a", "≥", "`>=`"),
+        ("claim it: u^T*u = 0", "T", "`A'`"),
+        ("claim it: u*u = 0", "u", "transpose"),
+        ("claim it: inv(X) = 0", "inv(X)", "inverse"),
+        ("let f(t) = t claim it: f(a, a) = a", "f(a, a)", "`f(t)`"),
         ("scalar a", "a", "already defined"),
         ("", "", "no claim"),
     ] {

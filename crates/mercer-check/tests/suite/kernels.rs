@@ -75,6 +75,17 @@ fn a_kernel_written_in_rust_is_judged_by_running_it() {
     assert_eq!(verdict(2).name(), "refuted");
 }
 
+#[test]
+fn the_manual_has_formulas_that_parse_and_a_row_for_each_named_kernel() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/formulas.md");
+    let manual = std::fs::read_to_string(path).unwrap();
+    let examples = manual.split("```").nth(1).unwrap().lines().skip(1);
+    assert!(examples.map(Formula::parse).collect::<Result<Vec<_>, _>>().unwrap().len() > 3);
+    for name in mercer_formula::kernel_names() {
+        assert!(manual.contains(&format!("\n| `{name}")), "{name}");
+    }
+}
+
 /// Kernels, distances and one-sided functions, joined in ways that keep a kernel and ways that do not.
 fn formulas() -> impl Strategy<Value = String> {
     let leaves = [
@@ -116,11 +127,38 @@ fn formulas() -> impl Strategy<Value = String> {
         "normalize(A)",
         "((1 + A)*exp(-A))",
         "(exp(A) - 1 - B)",
+        "(1/(exp(A) + exp(-A)))",
     ];
-    select(leaves.to_vec()).prop_map(String::from).prop_recursive(3, 8, 2, move |inner| {
-        (select(forms.to_vec()), inner.clone(), inner)
+    composed(leaves.into(), forms.into())
+}
+
+/// The `forms`, with formulas in place of their A and B.
+fn composed(leaves: Vec<&'static str>, forms: Vec<&'static str>) -> impl Strategy<Value = String> {
+    select(leaves).prop_map(String::from).prop_recursive(3, 8, 2, move |inner| {
+        (select(forms.clone()), inner.clone(), inner)
             .prop_map(|(form, a, b)| form.replace('A', &a).replace('B', &b))
     })
+}
+
+/// What the rules at sight are about, on both sides of each of their conditions.
+fn plain_formulas() -> impl Strategy<Value = String> {
+    let leaves = "0 2 -0.5 dot(x,z) matern(1.5) poly(2,1,-1) sqdist(x,z) dist(x,z) l1dist(x,z)";
+    let forms = "(A+B) (A-B) (A*B) (A/B) (1+A) (-A) (1/A) (1/(1+A)) exp(A) exp(-A) exp(-A) \
+                 sqrt(A) normalize(A) (A)^1.5 (A)^2 (A)^3 (A)^-0.5";
+    composed(leaves.split(' ').collect(), forms.split(' ').collect())
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn what_passes_at_sight_is_proved(text in plain_formulas()) {
+        let formula: Formula = text.parse().unwrap();
+        if !formula.needs_screening() && !formula.is_named() {
+            let verdict = check_formula(&formula, Inputs::default()).unwrap();
+            prop_assert_eq!(verdict.name(), "proved", "{}: {}", text, verdict);
+        }
+    }
 }
 
 proptest! {

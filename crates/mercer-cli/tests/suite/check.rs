@@ -2,9 +2,23 @@
 
 use serde_json::json;
 
-use crate::harness::Folder;
+use crate::harness::{Folder, in_crate};
 
 const PROVED: &str = "scalar a\nclaim twice: a + a = 2*a\n";
+
+#[test]
+fn the_commands_in_the_manual_print_what_it_shows() {
+    let manual = std::fs::read_to_string(in_crate("docs/checker.md")).unwrap();
+    let blocks = |kind| manual.split("```").filter_map(move |block| block.strip_prefix(kind));
+    let folder = Folder::new();
+    folder.write("example.drv", blocks("drv\n").next().unwrap());
+    let sessions = blocks("text\n").flat_map(|block| block.split("$ mercer ").skip(1));
+    let sessions = Vec::from_iter(sessions.map(|session| session.split_once('\n').unwrap()));
+    assert!(sessions.len() >= 5);
+    for (arguments, shown) in sessions {
+        assert_eq!(folder.run(arguments).stdout.trim_end(), shown.trim_end());
+    }
+}
 
 #[test]
 fn the_status_is_the_worst_verdict() {

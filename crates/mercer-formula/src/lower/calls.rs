@@ -10,7 +10,7 @@ use super::value::{Number, Value, Vector};
 use super::{Bindings, Scope};
 use crate::error::Result;
 use crate::named::{Missing, Named, kernel_names};
-use crate::syntax::{Expr, Kind, binary_function, unary_function};
+use crate::syntax::{Expr, FoldCall, Kind, binary_function, function_names, unary_function};
 
 impl<S: Scalar, P: Pair<S>> Scope<'_, S, P> {
     pub(super) fn call(&self, call: &Expr, name: &str) -> Result<Number<S>> {
@@ -41,20 +41,8 @@ impl<S: Scalar, P: Pair<S>> Scope<'_, S, P> {
             "length_scales" => self.length_scales(call)?,
             "factorial" => return self.factorial(call),
             "with" => return self.with(call),
-            "sum" | "prod" => {
-                let (index, range, [term]) = call.ranged()?;
-                self.fold(
-                    if name == "sum" { Fold::Sum } else { Fold::Product },
-                    index,
-                    range,
-                    term,
-                )?
-            }
-            "subsets" => {
-                let (index, range, [size, term]) = call.ranged()?;
-                let size = u16::try_from(self.whole(size)?)
-                    .map_err(|_| size.span.error("expected a size from 0 to 65535"))?;
-                self.fold(Fold::Subsets(size.into()), index, range, term)?
+            "sum" | "prod" | "subsets" => {
+                self.fold(call.as_fold(|size| self.whole(size).map(|n| Some(n.into())))?)?
             }
             _ => return self.named_kernel(call, name),
         }))
@@ -72,12 +60,7 @@ impl<S: Scalar, P: Pair<S>> Scope<'_, S, P> {
 
     /// Runs the library's own kernel, with this formula's scalars as its hyperparameters.
     pub(super) fn named_kernel(&self, call: &Expr, name: &str) -> Result<Number<S>> {
-        let named = Named::find(call).ok_or_else(|| {
-            let names = kernel_names().join(", ");
-            call.span.error(format!(
-                "`{name}` is not defined: a kernel is a formula in `x` and `z`, and may name {names}"
-            ))
-        })?;
+        let named = Named::find(call).ok_or_else(|| call.span.error(undefined(call, name)))?;
         let mut given = Vec::new();
         for (&(key, missing), argument) in named.parameters.iter().zip(named.arguments(call)?) {
             given.push(match (argument, missing) {
@@ -177,11 +160,13 @@ impl<S: Scalar, P: Pair<S>> Scope<'_, S, P> {
     }
 
     /// Over the coordinates for `1..dim(x)`, and otherwise unrolled.
-    fn fold(&self, fold: Fold, index: &str, [first, last]: [&Expr; 2], term: &Expr) -> Result<S> {
+    fn fold(&self, call: FoldCall<'_>) -> Result<S> {
+        let FoldCall { fold, index, range: [first, last], term } = call;
         let term_at = |at| self.bound(index, at, |scope| scope.number(term)).map(|n| n.scalar);
         let start = self.whole(first)?;
         if !matches!(&last.kind, Kind::Call(name, _) if name == "dim") {
-            let end = self.whole(last)?;
+            let misplaced = || last.span.error("expected a whole number, or `dim(x)` on its own");
+            let end = self.fixed(last)?.whole.ok_or_else(misplaced)?;
             let terms = (start..=end).map(|i| term_at(Value::Number(Number::whole(i))));
             let terms = terms.collect::<Result<Vec<_>>>()?;
             if let Fold::Subsets(size) = fold {
@@ -202,4 +187,16 @@ impl<S: Scalar, P: Pair<S>> Scope<'_, S, P> {
         });
         fault.into_inner().map_or(Ok(value), Err)
     }
+}
+
+fn undefined(call: &Expr, name: &str) -> String {
+    let kernels = kernel_names().join(", ");
+    let hint = match (name, &call.kind) {
+        (_, Kind::Call(..)) => {
+            format!("the kernels are {kernels}; the functions are {}", function_names())
+        }
+        ("e", _) => "write `exp(…)` for a power of Euler's number".into(),
+        _ => format!("a kernel is a formula in `x`, `z` and numbers, and may name {kernels}"),
+    };
+    format!("`{name}` is not defined: {hint}")
 }

@@ -9,7 +9,7 @@ use mercer_core::tape::{Binary, Unary};
 use mercer_core::{Pair, Scalar, Side};
 use mercer_kernels::Properties;
 
-use self::value::{Number, Value, Vector};
+use self::value::{FROM_VECTORS, Number, Value, Vector};
 use crate::error::Result;
 use crate::syntax::{Expr, Kind, Operator};
 
@@ -157,8 +157,8 @@ impl<S: Scalar, P: Pair<S>> Scope<'_, S, P> {
                 Value::Number(Number::varying(a.dot(&b, self.pair)))
             }
             _ => {
-                let hint = "`x` and `z` are vectors: use `dot(x, z)`, or `x[1]` for a coordinate";
-                return Err(right.span.error(format!("these shapes do not go together; {hint}")));
+                let message = format!("these shapes do not go together; {FROM_VECTORS}");
+                return Err(right.span.error(message));
             }
         })
     }

@@ -6,6 +6,8 @@ use mercer_core::{Fold, Pair, Scalar, Side};
 use crate::error::Result;
 use crate::syntax::Span;
 
+pub(super) const FROM_VECTORS: &str = "numbers come from `dot(x, z)`, `dist(x, z)` or `x[1]`";
+
 #[derive(Clone)]
 pub(super) enum Value<S> {
     Number(Number<S>),
@@ -40,7 +42,9 @@ impl<S> Value<S> {
         match self {
             Self::Number(number) => Ok(number),
             Self::Coordinate(..) => Err(span.error("this index can only pick, as in `x[k]`")),
-            _ => Err(span.error("expected a number, but this is a vector")),
+            _ => {
+                Err(span.error(format!("expected a number, but this is a vector; {FROM_VECTORS}")))
+            }
         }
     }
 }

@@ -127,15 +127,23 @@ impl Parser<'_> {
                 given.push(self.chain()?);
                 more = self.eat(",") || self.eat("and");
             }
-            self.expect(":")?;
+            if !self.eat(":") {
+                return Err(self.expected(if given.is_empty() { "`:` or `given`" } else { "`:`" }));
+            }
             Ok(vec![(span, Statement::Claim { name, given, chain: self.chain()? })])
         } else if ["scalar", "vector", "matrix", "function"].iter().any(|word| self.eat(word)) {
-            self.declarations(keyword)
+            let mut declarations = self.declarations(keyword)?;
+            while self.eat(",") {
+                declarations.extend(self.declarations(keyword)?);
+            }
+            Ok(declarations)
         } else {
-            Err(self.expected("an operator, a relation or a new statement (`scalar`, `vector`, `matrix`, `function`, `let`, `claim`)"))
+            let statements = "`scalar`, `vector`, `matrix`, `function`, `let` or `claim name:`";
+            Err(self.expected(&format!("an operator, or a statement ({statements})")))
         }
     }
 
+    /// Names that share their bounds or their size.
     fn declarations(&mut self, keyword: &str) -> Result<Vec<(Span, Statement)>> {
         let mut names = vec![(self.peek(0).span, self.name()?)];
         while self.eat(",") {
@@ -144,7 +152,8 @@ impl Parser<'_> {
         let declared = match keyword {
             "scalar" => {
                 let mut bounds = Vec::from_iter(self.link()?);
-                while self.eat(",") || self.eat("and") {
+                // A name after the comma starts another group, as in `scalar a > 0, b < 1`.
+                while (self.peek(1).class != Class::Name && self.eat(",")) || self.eat("and") {
                     bounds.push(self.link()?.ok_or_else(|| self.expected("a relation"))?);
                 }
                 Declared::Scalar(bounds)

@@ -30,6 +30,13 @@ pub fn binary_function(name: &str) -> Option<Binary> {
     BINARY.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }
 
+/// The functions that kernel formulas and derivations both have, for a message.
+pub fn function_names() -> String {
+    let scalar = UNARY.iter().map(|entry| entry.0).chain(BINARY.iter().map(|entry| entry.0));
+    let others = "dot, norm, dist, sqdist, l1dist, dim, sum, prod, subsets, factorial";
+    scalar.chain([others]).collect::<Vec<_>>().join(", ")
+}
+
 pub(crate) fn unary_name(function: Unary) -> Option<&'static str> {
     UNARY.iter().find(|entry| entry.1 == function).map(|entry| entry.0)
 }

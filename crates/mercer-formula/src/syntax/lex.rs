@@ -34,7 +34,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, SourceError> {
         let classes =
             (number.value(Class::Number), name.value(Class::Name), symbol.value(Class::Symbol));
         let (class, text) = alt(classes).with_taken().parse_next(&mut rest).map_err(|_| {
-            let hint = if first == '!' { "; write `factorial(n)`" } else { "" };
+            let hint = spelling(first).map(|it| format!("; write {it}")).unwrap_or_default();
             Span { start, end: start + first.len_utf8() }
                 .error(format!("`{}` is not part of the language{hint}", first.escape_debug()))
         })?;
@@ -43,6 +43,22 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, SourceError> {
     let end = tokens.last().map_or(0, |token| token.span.end);
     tokens.push(Token { class: Class::End, text: "", span: Span { start: end, end } });
     Ok(tokens)
+}
+
+/// How the language spells what a textbook means by `sign`.
+fn spelling(sign: char) -> Option<&'static str> {
+    Some(match sign {
+        '!' => "`factorial(n)`",
+        '|' | '‖' => "`abs(a)` or `norm(x)`",
+        '.' | '·' | '⋅' | '×' | '@' | '⟨' => "`a*b` or `dot(x, z)`",
+        '−' | '–' => "a plain `-`",
+        '’' | '′' => "a plain `'`",
+        '²' | '³' => "a power with `^`",
+        '√' => "`sqrt(a)`",
+        '≤' | '≥' | '≠' => "`<=`, `>=` or `!=`",
+        '{' | '}' => "round brackets",
+        _ => return None,
+    })
 }
 
 fn blank(input: &mut &str) -> Result<(), EmptyError> {
@@ -64,5 +80,7 @@ fn name(input: &mut &str) -> Result<(), EmptyError> {
 
 fn symbol(input: &mut &str) -> Result<(), EmptyError> {
     let single = one_of(|c| "+-*/^'()[],=<>:".contains(c));
-    alt((alt(("..", "<=", ">=", "!=", "**")).void(), single.void())).parse_next(input)
+    // No rule takes these. They are tokens so that the parser can say what to write.
+    let slips = alt(("**", "==", "=<", "=>", "//"));
+    alt((alt(("..", "<=", ">=", "!=", slips)).void(), single.void())).parse_next(input)
 }

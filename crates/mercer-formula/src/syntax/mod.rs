@@ -7,13 +7,15 @@ mod parse;
 mod print;
 
 pub use derivation::{Chain, Declared, Derivation, Link, Relation, Statement};
-pub use functions::{binary_function, unary_function};
+pub use functions::{binary_function, function_names, unary_function};
 pub(crate) use functions::{binary_name, unary_name};
+
+use mercer_core::Fold;
 
 use crate::SourceError;
 
 /// How deeply brackets, calls, signs and powers may nest.
-pub const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 
 /// A range of bytes in the text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -77,17 +79,17 @@ pub struct Argument {
     pub value: Expr,
 }
 
-impl Span {
-    /// From the start of this span to the end of `last`.
-    #[must_use]
-    pub fn to(self, last: Self) -> Self {
-        Self { start: self.start, end: last.end }
-    }
-
-    /// An error here.
-    pub fn error(self, message: impl Into<String>) -> SourceError {
-        SourceError::new(self, message)
-    }
+/// The parts of `sum(index = first..last, term)`, or of such a `prod` or `subsets`.
+#[derive(Clone, Copy, Debug)]
+pub struct FoldCall<'a> {
+    /// How the terms combine.
+    pub fold: Fold,
+    /// The name that runs over the range.
+    pub index: &'a str,
+    /// The first and the last value of the index.
+    pub range: [&'a Expr; 2],
+    /// What is combined.
+    pub term: &'a Expr,
 }
 
 impl Expr {
@@ -119,8 +121,26 @@ impl Expr {
         })
     }
 
+    /// Reads a call of `sum`, `prod` or `subsets`. `whole` gives the value of an expression, if
+    /// that is a whole number.
+    pub fn as_fold<E: From<SourceError>>(
+        &self,
+        whole: impl FnOnce(&Self) -> Result<Option<i64>, E>,
+    ) -> Result<FoldCall<'_>, E> {
+        let (name, _) = self.as_call().unwrap_or_default();
+        if name != "subsets" {
+            let (index, range, [term]) = self.ranged()?;
+            let fold = if name == "sum" { Fold::Sum } else { Fold::Product };
+            return Ok(FoldCall { fold, index, range, term });
+        }
+        let (index, range, [size, term]) = self.ranged()?;
+        let count = whole(size)?.and_then(|count| u16::try_from(count).ok());
+        let count = count.ok_or_else(|| size.span.error("expected a size from 0 to 65535"))?;
+        Ok(FoldCall { fold: Fold::Subsets(count.into()), index, range, term })
+    }
+
     /// For `sum(i = a..b, …)` and its like: the index, `[a, b]` and the `N` other arguments.
-    pub fn ranged<const N: usize>(&self) -> Result<(&str, [&Self; 2], [&Self; N]), SourceError> {
+    fn ranged<const N: usize>(&self) -> Result<(&str, [&Self; 2], [&Self; N]), SourceError> {
         let (name, arguments) = self.as_call().unwrap_or_default();
         if let [Argument { key: Some(index), value }, rest @ ..] = arguments
             && let Kind::Range(first, last) = &value.kind

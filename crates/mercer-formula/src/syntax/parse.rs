@@ -44,8 +44,20 @@ impl<'a> Parser<'a> {
         span.error(match (class, text) {
             (Class::End, _) => format!("expected {what}, but the text ends"),
             (_, "**") => "write a power with `^`".into(),
+            (_, "==") => "write an equation with `=`".into(),
+            (_, "=<" | "=>") => "write this as `<=` or `>=`".into(),
+            (_, "//") => "start a comment with `#`".into(),
+            _ if self.is_juxtaposed() => format!("a product needs `*` before `{text}`"),
             _ => format!("expected {what}, but found `{text}`"),
         })
+    }
+
+    /// Whether the next token starts a factor that touches another, as in `2a` or `(a)(b)`.
+    fn is_juxtaposed(&self) -> bool {
+        let (last, next) = (self.tokens[self.position.saturating_sub(1)], self.peek(0));
+        (last.class == Class::Number || last.text == ")")
+            && (next.class == Class::Name || next.text == "(")
+            && last.span.end == next.span.start
     }
 
     pub fn name(&mut self) -> Result<String> {
@@ -59,7 +71,7 @@ impl<'a> Parser<'a> {
 
     /// From `start` to the end of the last token read.
     pub fn since(&self, start: Span) -> Span {
-        start.to(self.tokens[self.position.saturating_sub(1)].span)
+        Span { end: self.tokens[self.position.saturating_sub(1)].span.end, ..start }
     }
 
     /// Items separated by commas, up to and including `close`.

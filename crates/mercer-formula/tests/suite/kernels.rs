@@ -101,3 +101,20 @@ fn open_widths_are_bound_in_order() {
     );
     assert!(template.bind(&[2.0]).is_err() && template.bind(&[2.0, f64::NAN]).is_err());
 }
+
+#[test]
+fn closure_rules_at_sight_spare_a_formula_the_checker() {
+    let needs_screening = |text: &str| text.parse::<Template>().unwrap().needs_screening();
+    for text in [
+        "sigmoid",
+        "rbf * poly(degree=2) + (1 - 0.5)*laplacian(gamma=1/10)",
+        "1/(1 + sqdist(x, z)/4)",
+        "exp(-norm(x - z)^2/(2*0.5^2))",
+        "normalize(length_scales((1 + dot(x, z))^3, [1, 2]))",
+    ] {
+        assert!(!needs_screening(text), "{text}");
+    }
+    for text in ["2*sigmoid", "rbf - linear", "rbf(gamma=x[1])", "with(linear=-1, linear)"] {
+        assert!(needs_screening(text), "{text}");
+    }
+}

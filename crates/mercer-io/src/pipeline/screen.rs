@@ -12,7 +12,7 @@ pub type Screen = fn(&Formula, &Samples<'_>) -> mercer_core::Result<Option<Strin
 impl FitOptions {
     /// Runs the [`screen`](Self::screen) on a formula, with open widths at their starting values.
     pub(super) fn screen_kernel(&self, dataset: &Dataset, ctx: &Context) -> Result<Option<String>> {
-        let typed = self.kernel.as_ref().filter(|template| !template.is_named());
+        let typed = self.kernel.as_ref().filter(|template| template.needs_screening());
         let Some(template) = typed else { return Ok(None) };
         let Some(screen) = self.screen else {
             let fix = "set FitOptions::screen to mercer::check::refuse_indefinite";

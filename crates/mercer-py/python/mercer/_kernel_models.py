@@ -18,7 +18,7 @@ from mercer._config import Resources
 from mercer._kernels import (
     PRECOMPUTED,
     Kernel,
-    is_formula,
+    needs_screening,
     pairwise_kernels,
     parameters_of,
     refuse_indefinite,
@@ -78,7 +78,7 @@ class KernelEstimator(Estimator):
     def _bind(self, kernel: str, X: Data, weights: Floats | None) -> Kernel:
         gamma, degree, coef0 = self._kernel_numbers()
         self._gamma = self._width(gamma, X, weights) if "gamma" in parameters_of(kernel) else 1.0
-        if is_formula(kernel):
+        if needs_screening(kernel):
             non_negative = _native.is_non_negative(borrow(X), self._resources())
             refuse_indefinite(Kernel(kernel, self._gamma), X.shape[1], non_negative)
         return resolve(kernel, self._gamma, degree, coef0)

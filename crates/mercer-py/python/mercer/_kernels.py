@@ -44,9 +44,11 @@ class Kernel(NamedTuple):
     non_negative: bool = False
 
 
-def is_formula(kernel: str) -> bool:
-    """Whether it is typed out. scikit-learn's names are taken on trust, as they are there."""
-    return kernel not in _PARAMETERS
+@lru_cache(maxsize=256)
+def needs_screening(kernel: str) -> bool:
+    """Whether it is a formula that is not a kernel at sight. scikit-learn's names are taken on
+    trust, as they are there."""
+    return kernel not in _PARAMETERS and _native.needs_screening(kernel)
 
 
 @lru_cache(maxsize=256)

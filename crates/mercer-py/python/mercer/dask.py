@@ -18,7 +18,7 @@ from mercer._arrays import Data, Floats, borrow
 from mercer._kernels import (
     PRECOMPUTED,
     Kernel,
-    is_formula,
+    needs_screening,
     parameters_of,
     refuse_indefinite,
     resolve,
@@ -89,7 +89,7 @@ class LandmarkRidge(_OnPartitions, _ridge.LandmarkRidge):
         has_width = "gamma" in parameters_of(self.kernel)
         census = partitions.census(with_spread=has_width and self.gamma == "scale")
         self._gamma = self._pooled_width(census, sample) if has_width else 1.0
-        if is_formula(self.kernel):
+        if needs_screening(self.kernel):
             non_negative = all(part.non_negative for part in census)
             refuse_indefinite(Kernel(self.kernel, self._gamma), sample.shape[1], non_negative)
         if is_drawn:

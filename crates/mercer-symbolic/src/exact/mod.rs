@@ -4,6 +4,7 @@ mod collect;
 mod derivative;
 mod print;
 mod series;
+mod terms;
 mod walk;
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
@@ -204,6 +205,11 @@ impl Exact {
     /// Its value, if it is plainly a number.
     pub fn number(&self) -> Option<&Rational> {
         if let Op::Number(number) = self.op() { Some(number) } else { None }
+    }
+
+    /// The unknown that it is, if it is one.
+    pub fn symbol(&self) -> Option<&Symbol> {
+        if let Op::Symbol(symbol) = self.op() { Some(symbol) } else { None }
     }
 
     /// Its value, if it is plainly a whole number.

@@ -58,20 +58,28 @@ impl Printer {
             (Op::Squares(label), _) if !label.is_empty() => self.text += label,
             (Op::Squares(_) | Op::Guard(_), [inner, ..]) => self.write(inner, least)?,
             (Op::Add, _) => return self.sum(operands).map(|()| Binding::Sum),
+            (Op::Mul, [sign, a]) if sign.whole() == Some(-1) => {
+                let start = self.text.len();
+                let written = self.write(a, Binding::Product);
+                match self.text[start..].starts_with('-') {
+                    true => self.text.replace_range(start..=start, ""),
+                    false => self.text.insert(start, '-'),
+                }
+                return written.map(|()| Binding::Product);
+            }
             (Op::Mul | Op::Div, [a, b]) => {
                 let is_product = *value.op() == Op::Mul;
-                if is_product && a.whole() == Some(-1) {
-                    self.text += "-";
-                } else {
-                    self.write(a, Binding::Product)?;
-                    self.text += if is_product { "*" } else { "/" };
-                }
+                self.write(a, Binding::Product)?;
+                self.text += if is_product { "*" } else { "/" };
                 self.write(b, if is_product { Binding::Product } else { Binding::Power })?;
                 return Ok(Binding::Product);
             }
             (Op::Power(n), _) if *n == ratio(1, 2) => self.call("sqrt", operands)?,
             (Op::Power(n), [base]) => return self.power(base, &n.clone().into()),
             (Op::Pow, [base, exponent]) => return self.power(base, exponent),
+            (Op::Fold(Some(Fold::Sum)), [term, size]) if term.whole() == Some(1) => {
+                self.write(size, least)?;
+            }
             (Op::Fold(fold), [term, size]) => {
                 match fold {
                     Some(Fold::Sum) => write!(self.text, "sum(k = 1..{size}, "),

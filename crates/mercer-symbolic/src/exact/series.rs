@@ -6,10 +6,10 @@
 use mercer_core::Scalar;
 use num_traits::{One, Signed, Zero};
 
+use super::terms::{Part, Term, product};
 use crate::rational::{self, ratio};
 use crate::{Exact, Op, Rational, Signs, Symbol};
 
-const MAX_PIECES: usize = 200;
 const MAX_DEGREE: i32 = 20;
 const MAX_SHIFT: i64 = 1000;
 
@@ -28,14 +28,6 @@ enum Growth {
     Linear { shift: i64 },
     /// (step·n + shift)!.
     Factorial { step: i64, shift: i64 },
-}
-
-/// What is known of a part of the term.
-#[derive(Clone)]
-enum Shape {
-    Constant,
-    Pieces(Vec<Piece>),
-    Other,
 }
 
 impl Exact {
@@ -81,72 +73,68 @@ impl Exact {
     }
 
     fn pieces(&self, index: &Symbol) -> Option<Vec<Piece>> {
-        let shape = self.reduce(|part, shapes: Vec<Shape>| match part.op() {
-            Op::Symbol(symbol) if symbol == index => {
-                Shape::Pieces(vec![Piece { degree: 1, ..Piece::constant(Self::one()) }])
-            }
-            _ if shapes.iter().all(|shape| matches!(shape, Shape::Constant)) => Shape::Constant,
-            _ => split(part, &shapes)
-                .map(merged)
-                .filter(|p| p.len() <= MAX_PIECES)
-                .map_or(Shape::Other, Shape::Pieces),
-        });
-        pieces(self, &shape)
+        let n = || Piece { degree: 1, ..Piece::constant(Self::one()) };
+        self.terms(|part| (part.symbol() == Some(index)).then(n))
     }
 }
 
-fn pieces(part: &Exact, shape: &Shape) -> Option<Vec<Piece>> {
-    match shape {
-        Shape::Constant => Some(vec![Piece::constant(part.clone())]),
-        Shape::Pieces(pieces) => Some(pieces.clone()),
-        Shape::Other => None,
-    }
-}
+impl Term for Piece {
+    const MAX_TERMS: usize = 200;
 
-/// `pieces` with one plain power of n for each degree, so that polynomials stay short.
-fn merged(pieces: Vec<Piece>) -> Vec<Piece> {
-    let is_plain = |piece: &Piece| piece.powers.is_empty() && piece.growth.is_none();
-    let mut all: Vec<Piece> = Vec::new();
-    for piece in pieces {
-        let is_alike = |p: &&mut Piece| is_plain(&piece) && is_plain(p) && p.degree == piece.degree;
-        match all.iter_mut().find(is_alike) {
-            Some(alike) => alike.scale = alike.scale.clone() + piece.scale,
-            None => all.push(piece),
-        }
+    fn constant(scale: Exact) -> Self {
+        Self { scale, degree: 0, powers: Vec::new(), growth: None }
     }
-    all
-}
 
-fn split(part: &Exact, shapes: &[Shape]) -> Option<Vec<Piece>> {
-    let operand = |at: usize| pieces(&part.operands()[at], &shapes[at]);
-    let one = Piece::constant(Exact::one());
-    let exponential = |base: Exact, exponent: &[Piece]| {
-        let [slope, offset] = linear(exponent)?;
-        Some(vec![Piece { powers: vec![[base, slope, offset]], ..one.clone() }])
-    };
-    match part.op() {
-        Op::Add => Some((0..shapes.len()).map(operand).collect::<Option<Vec<_>>>()?.concat()),
-        Op::Squares(_) => operand(0),
-        Op::Mul => product(&operand(0)?, &operand(1)?),
-        Op::Div => product(&operand(0)?, &[power(&operand(1)?, &-Rational::one())?]),
-        Op::Power(n) => match rational::to_whole(n) {
+    fn times(&self, other: &Self) -> Option<Self> {
+        let growth = match (&self.growth, &other.growth) {
+            (Some((a, m)), Some((b, n))) => Some((a == b).then(|| (*a, rational::add(m, n)))?),
+            (a, b) => a.clone().or(b.clone()),
+        };
+        let (degree, powers) =
+            (self.degree + other.degree, [&*self.powers, &other.powers].concat());
+        let scale = self.scale.clone() * other.scale.clone();
+        (degree <= MAX_DEGREE && powers.len() <= 50).then_some(Self {
+            scale,
+            degree,
+            powers,
+            growth,
+        })
+    }
+
+    fn of_other(part: &Part<'_, Self>) -> Option<Vec<Self>> {
+        let one = Self::constant(Exact::one());
+        let exponential = |base: Exact, exponent: &[Self]| {
+            let [slope, offset] = linear(exponent)?;
+            Some(vec![Self { powers: vec![[base, slope, offset]], ..one.clone() }])
+        };
+        match part.value.op() {
+            Op::Div => product(&part.operand(0)?, &[power(&part.operand(1)?, &-Rational::one())?]),
             // The power 0 would hide a pole of its base.
-            Some(0) => None,
-            Some(n @ 1..=20) => {
-                (0..n).try_fold(vec![one.clone()], |all, _| product(&all, &operand(0)?))
+            Op::Power(n) if !n.is_zero() => Some(vec![power(&part.operand(0)?, n)?]),
+            Op::Pow => exponential(part.constant(0)?, &part.operand(1)?),
+            Op::Exp => exponential(Exact::one().exp(), &part.operand(0)?),
+            Op::Factorial => {
+                let [step, shift] = linear(&part.operand(0)?)?.map(|number| number.whole());
+                let growth = Growth::Factorial { step: step?, shift: shift? };
+                Some(vec![Self { growth: Some((growth, Rational::one())), ..one }])
             }
-            _ => Some(vec![power(&operand(0)?, n)?]),
-        },
-        Op::Pow if matches!(shapes[0], Shape::Constant) => {
-            exponential(part.operands()[0].clone(), &operand(1)?)
+            _ => None,
         }
-        Op::Exp => exponential(Exact::one().exp(), &operand(0)?),
-        Op::Factorial => {
-            let [step, shift] = linear(&operand(0)?)?.map(|number| number.whole());
-            let growth = Growth::Factorial { step: step?, shift: shift? };
-            Some(vec![Piece { growth: Some((growth, Rational::one())), ..one }])
+    }
+
+    /// One plain power of n for each degree, so that polynomials stay short.
+    fn merged(pieces: Vec<Self>) -> Vec<Self> {
+        let plain_degree =
+            |p: &Self| (p.powers.is_empty() && p.growth.is_none()).then_some(p.degree);
+        let mut all: Vec<Self> = Vec::new();
+        for piece in pieces {
+            let degree = plain_degree(&piece);
+            match all.iter_mut().find(|other| degree.is_some() && plain_degree(other) == degree) {
+                Some(alike) => alike.scale = alike.scale.clone() + piece.scale,
+                None => all.push(piece),
+            }
         }
-        _ => None,
+        all
     }
 }
 
@@ -155,11 +143,6 @@ fn linear(pieces: &[Piece]) -> Option<[Exact; 2]> {
     let is_linear = |p: &Piece| p.degree <= 1 && p.powers.is_empty() && p.growth.is_none();
     let coefficient = |k| pieces.iter().filter(|p| p.degree == k).map(|p| p.scale.clone()).sum();
     pieces.iter().all(is_linear).then(|| [1, 0].map(coefficient))
-}
-
-fn product(left: &[Piece], right: &[Piece]) -> Option<Vec<Piece>> {
-    (left.len() * right.len() <= MAX_PIECES)
-        .then(|| left.iter().flat_map(|a| right.iter().map(|b| a.times(b))).collect())?
 }
 
 /// A negative or fractional power of a single piece, or of a multiple of n + shift.
@@ -182,26 +165,6 @@ fn power(pieces: &[Piece], exponent: &Rational) -> Option<Piece> {
 }
 
 impl Piece {
-    fn constant(scale: Exact) -> Self {
-        Self { scale, degree: 0, powers: Vec::new(), growth: None }
-    }
-
-    fn times(&self, other: &Self) -> Option<Self> {
-        let growth = match (&self.growth, &other.growth) {
-            (Some((a, m)), Some((b, n))) => Some((a == b).then(|| (*a, rational::add(m, n)))?),
-            (a, b) => a.clone().or(b.clone()),
-        };
-        let (degree, powers) =
-            (self.degree + other.degree, [&*self.powers, &other.powers].concat());
-        let scale = self.scale.clone() * other.scale.clone();
-        (degree <= MAX_DEGREE && powers.len() <= 50).then_some(Self {
-            scale,
-            degree,
-            powers,
-            growth,
-        })
-    }
-
     /// Π base^(slope·n + offset).
     fn weight(&self, n: impl Into<Exact>) -> Exact {
         let n = n.into();

@@ -39,9 +39,7 @@ impl Exact {
 
     /// The unknowns in it.
     pub fn symbols(&self) -> BTreeSet<Symbol> {
-        let symbol =
-            |part: &Self| if let Op::Symbol(s) = part.op() { Some(s.clone()) } else { None };
-        self.parts().into_iter().filter_map(symbol).collect()
+        self.parts().into_iter().filter_map(Self::symbol).cloned().collect()
     }
 
     /// The expression with each part for which `replacement` has a value replaced, all at once.
@@ -60,7 +58,7 @@ impl Exact {
     /// [`replace`](Self::replace) for unknowns.
     #[must_use]
     pub fn substitute(&self, mut value: impl FnMut(&Symbol) -> Option<Self>) -> Self {
-        self.replace(|part| if let Op::Symbol(symbol) = part.op() { value(symbol) } else { None })
+        self.replace(|part| value(part.symbol()?))
     }
 
     /// The expression with `value` for `symbol`.

@@ -30,9 +30,7 @@ impl Program {
     /// Lays out `outputs`.
     pub fn new(outputs: &[Exact]) -> Self {
         let parts = Exact::parts_of(outputs, |_| false);
-        let symbol =
-            |part: &&Exact| if let Op::Symbol(s) = part.op() { Some(s.clone()) } else { None };
-        let mut symbols: Vec<Symbol> = parts.iter().filter_map(symbol).collect();
+        let mut symbols = Vec::from_iter(parts.iter().filter_map(|part| part.symbol()).cloned());
         symbols.sort();
         symbols.dedup();
         let positions: HashMap<u64, usize> = parts.iter().map(|part| part.id()).zip(0..).collect();

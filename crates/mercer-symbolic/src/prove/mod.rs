@@ -95,7 +95,7 @@ fn ring_of(facts: &[Condition], budget: &Budget) -> Result<(Ring, Vec<Poly>)> {
     budget.spend(10)?;
     // Bounds on single unknowns go first, since they simplify the rest.
     let (bounds, others): (Vec<_>, Vec<_>) =
-        facts.iter().partition(|fact| matches!(fact.value.op(), Op::Symbol(_)));
+        facts.iter().partition(|fact| fact.value.symbol().is_some());
     for fact in bounds.into_iter().chain(others) {
         let Ok(form) = ring.normal(&fact.value) else { continue };
         ring.assume(&form, fact.signs)?;
@@ -311,8 +311,10 @@ impl Ring {
     }
 
     fn has_split_atoms(&self, form: &Form) -> bool {
-        let splits = |at: &usize| matches!(&self.atoms[*at].atom, Atom::Root(p) | Atom::Abs(p) | Atom::Log(p) if p.len() > 1);
-        form.polys().flat_map(Poly::atoms).any(|at| splits(&at))
+        form.polys().flat_map(Poly::atoms).any(|at| match &self.atoms[at].atom {
+            Atom::Root(p) | Atom::Abs(p) | Atom::Log(p) => p.len() > 1,
+            _ => false,
+        })
     }
 
     /// A fact about one coordinate would be taken, inside a fold, to be about all of them.

@@ -60,15 +60,8 @@ impl Ring {
             Signs::ZERO => self.is_above(top, weak)? && self.is_above(&top.negated(), weak)?,
             Signs::NON_ZERO => self.product_signs(top, strict)?.within(signs),
             _ => {
-                let mut top =
-                    if signs.within(Signs::NON_NEGATIVE) { top.clone() } else { top.negated() };
-                for (factor, _) in form.bottom.iter().filter(|(_, power)| power.is_odd()) {
-                    top = match self.search_signs(factor, weak)? {
-                        signs if signs.within(Signs::NON_NEGATIVE) => top,
-                        signs if signs.within(Signs::NON_POSITIVE) => top.negated(),
-                        _ => self.times(&top, factor)?,
-                    };
-                }
+                let top = self.cleared_by(form, |ring, factor| ring.search_signs(factor, weak))?;
+                let top = if signs.within(Signs::NON_NEGATIVE) { top } else { top.negated() };
                 self.is_above(&top, if signs.within(Signs::NON_ZERO) { strict } else { weak })?
             }
         })
@@ -182,22 +175,16 @@ impl Ring {
 
     /// a + b√p ≥ 0 if the term with the larger square is not negative.
     fn by_squaring(&mut self, poly: &Poly, aim: Aim) -> Result<bool> {
-        for at in poly.atoms().into_iter().rev() {
-            let Atom::Root(radicand) = self.atoms[at].atom.clone() else { continue };
-            let mut powers = poly.by_powers(at);
-            let [a, b] = [0, UNIT / 2].map(|k| powers.remove(&k).unwrap_or_default());
-            if !powers.is_empty() {
-                continue;
-            }
-            let square = self.times(&b, &b).and_then(|square| self.times(&square, &radicand))?;
-            let excess = self.times(&a, &a)?.plus(-1, &square);
-            let [a_is_above, b_is_above] =
-                [self.is_above(&a, aim.weak())?, self.is_above(&b, aim.weak())?];
-            return Ok((a_is_above && b_is_above && !aim.is_strict)
-                || (a_is_above && self.is_above(&excess, aim)?)
-                || (b_is_above && self.is_above(&excess.negated(), aim)?));
-        }
-        Ok(false)
+        let Some(surd) = poly.atoms().into_iter().rev().find_map(|at| self.as_surd(poly, at))
+        else {
+            return Ok(false);
+        };
+        let excess = self.excess(&surd)?;
+        let a_is_above = self.is_above(&surd.a, aim.weak())?;
+        let b_is_above = self.is_above(&surd.b, aim.weak())?;
+        Ok((a_is_above && b_is_above && !aim.is_strict)
+            || (a_is_above && self.is_above(&excess, aim)?)
+            || (b_is_above && self.is_above(&excess.negated(), aim)?))
     }
 
     /// With a fact s ≥ 0 that is linear in some unknown, writes the polynomial in powers of s.

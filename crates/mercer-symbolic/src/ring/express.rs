@@ -16,6 +16,15 @@ pub struct Expansion {
     pub divisors: Vec<Exact>,
 }
 
+impl Expansion {
+    /// Each term as one expression, with its share of the divisors.
+    pub fn products(self) -> impl Iterator<Item = Exact> {
+        self.terms.into_iter().map(move |(c, factors)| {
+            factors.into_iter().chain(self.divisors.clone()).fold(c.into(), |a: Exact, b| a * b)
+        })
+    }
+}
+
 impl Ring {
     /// An expression with the value of `form`.
     pub fn express(&self, form: &Form) -> Exact {

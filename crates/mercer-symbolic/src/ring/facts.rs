@@ -10,6 +10,13 @@ use super::{Atom, Form, Ring};
 use crate::poly::{Monomial, Poly, UNIT};
 use crate::{Exact, Op, Rational, Result, Signs, Symbol};
 
+/// a + b√p.
+pub(crate) struct Surd {
+    pub a: Poly,
+    pub b: Poly,
+    p: Poly,
+}
+
 impl Ring {
     /// Takes it as a fact that `form` has one of `signs`.
     pub(crate) fn assume(&mut self, form: &Form, signs: Signs) -> Result<()> {
@@ -43,29 +50,44 @@ impl Ring {
 
     /// If a ≥ 0 ≥ b, then a + b√p has the sign of a² − b²p.
     fn without_root(&mut self, poly: &Poly) -> Result<Option<Poly>> {
-        let root = |at: usize| match &self.atoms[at].atom {
-            Atom::Root(radicand) if poly.len() <= 4 => Some((at, radicand.clone())),
-            _ => None,
-        };
-        let Some((at, radicand)) = poly.atoms().into_iter().rev().find_map(root) else {
-            return Ok(None);
-        };
-        let mut powers = poly.by_powers(at);
-        let [a, b] = [0, UNIT / 2].map(|k| powers.remove(&k).unwrap_or_default());
-        let signs = self.plain_signs(&a) | -self.plain_signs(&b);
-        if !powers.is_empty() || a.is_zero() || !signs.is_definite() {
+        let mut atoms = poly.atoms().into_iter().rev().filter(|_| poly.len() <= 4);
+        let Some(surd) = atoms.find_map(|at| self.as_surd(poly, at)) else { return Ok(None) };
+        let signs = self.plain_signs(&surd.a) | -self.plain_signs(&surd.b);
+        if surd.a.is_zero() || !signs.is_definite() {
             return Ok(None);
         }
-        let square = self.times(&b, &b).and_then(|square| self.times(&square, &radicand))?;
-        let excess = self.times(&a, &a)?.plus(-1, &square);
+        let excess = self.excess(&surd)?;
         Ok(Some(if signs.within(Signs::NON_NEGATIVE) { excess } else { excess.negated() }))
+    }
+
+    /// `poly` as a + b√p, if the atom `at` is a root of p that occurs in no other way.
+    pub(crate) fn as_surd(&self, poly: &Poly, at: usize) -> Option<Surd> {
+        let Atom::Root(p) = &self.atoms[at].atom else { return None };
+        let mut powers = poly.by_powers(at);
+        let [a, b] = [0, UNIT / 2].map(|k| powers.remove(&k).unwrap_or_default());
+        powers.is_empty().then(|| Surd { a, b, p: p.clone() })
+    }
+
+    /// a² − b²p.
+    pub(crate) fn excess(&mut self, Surd { a, b, p }: &Surd) -> Result<Poly> {
+        let square = self.times(b, b).and_then(|square| self.times(&square, p))?;
+        Ok(self.times(a, a)?.plus(-1, &square))
     }
 
     /// A polynomial with the sign of `form`.
     pub(crate) fn cleared(&mut self, form: &Form) -> Result<Poly> {
+        self.cleared_by(form, Self::linear_signs)
+    }
+
+    /// The same, and shorter the more that `signs_of` knows about the divisors.
+    pub(crate) fn cleared_by(
+        &mut self,
+        form: &Form,
+        signs_of: impl Fn(&mut Self, &Poly) -> Result<Signs>,
+    ) -> Result<Poly> {
         let mut poly = form.top.clone();
         for (factor, _) in form.bottom.iter().filter(|(_, power)| power.is_odd()) {
-            poly = match self.linear_signs(factor)? {
+            poly = match signs_of(self, factor)? {
                 signs if signs.within(Signs::NON_NEGATIVE) => poly,
                 signs if signs.within(Signs::NON_POSITIVE) => poly.negated(),
                 _ => self.times(&poly, factor)?,

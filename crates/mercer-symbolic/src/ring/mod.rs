@@ -90,11 +90,6 @@ impl Form {
         self.top.is_zero()
     }
 
-    /// Its value, if it is a rational number.
-    pub fn number(&self) -> Option<Rational> {
-        self.top.constant().filter(|_| self.bottom.is_empty())
-    }
-
     pub(crate) fn scaled(&self, by: &Rational) -> Self {
         let top = self.top.scaled(by);
         if top.is_zero() { Self::default() } else { Self { top, bottom: self.bottom.clone() } }
@@ -138,10 +133,7 @@ impl Ring {
         });
         self.budget.spend(parts.len())?;
         // Numbering the symbols in their own order makes forms print in it.
-        let mut symbols: Vec<_> = parts
-            .iter()
-            .filter_map(|part| if let Op::Symbol(s) = part.op() { Some(s) } else { None })
-            .collect();
+        let mut symbols = Vec::from_iter(parts.iter().filter_map(|part| part.symbol()));
         symbols.sort_unstable();
         for symbol in symbols {
             self.intern(Atom::Symbol(symbol.clone()))?;

@@ -4,7 +4,10 @@ use std::fs;
 use std::path::Path;
 use std::time::Instant;
 
-use mercer::check::{Inputs, Outcome, check_derivation, check_formula, check_map};
+use mercer::ToSamples;
+use mercer::check::{
+    Inputs, Outcome, check_derivation, check_formula, check_map, refuse_indefinite,
+};
 use mercer::features::PolynomialMap;
 use mercer::kernels::Polynomial;
 
@@ -22,6 +25,13 @@ const BLOW_UPS: [(&str, &str); 3] = [
     ("a let that calls itself", "let f(t) = f(t) + 1 claim it: f(0) = 0"),
 ];
 
+/// Two formulas that pass at sight, and one that needs the checker.
+const TYPED: [(&str, &str); 3] = [
+    ("named", "rbf(gamma=0.1) * poly(degree=2) + 0.5*laplacian(gamma=0.1)"),
+    ("cauchy", "1/(1 + sqdist(x, z)/4)"),
+    ("by coordinate", "prod(k = 1..dim(x), 1/(1 + (x[k] - z[k])^2))"),
+];
+
 pub fn rows() -> Vec<Row> {
     let map = Row::new("check-map", no_data(), |run, _| {
         let (map, kernel) = (PolynomialMap::of_degree(6), Polynomial::of_degree(6));
@@ -34,6 +44,7 @@ pub fn rows() -> Vec<Row> {
         map.peers("polynomial_identity(degree=6, dimension=6)"),
         Row::new("check-derivations", no_data(), |run, _| derivations(run)),
         Row::new("check-kernels", no_data(), |run, _| kernels(run)),
+        Row::new("check-before-a-fit", no_data(), |run, _| before_a_fit(run)),
         Row::new("check-blow-ups", no_data(), |run, _| blow_ups(run)),
     ]
 }
@@ -60,6 +71,17 @@ fn kernels(run: &mut Run<'_>) -> Result<()> {
     slowest(run, &Vec::from_iter(KERNELS.lines().filter_map(case)), |formula, (inputs, verdict)| {
         Ok(check_formula(&formula.parse()?, *inputs)?.name() == *verdict)
     })
+}
+
+/// Reading each formula is timed too, since a fit does both.
+fn before_a_fit(run: &mut Run<'_>) -> Result<()> {
+    let rows = [[0.5; 8], [-0.5; 8]];
+    let x = rows.to_samples()?;
+    for (name, text) in TYPED {
+        let note = run.time(name, || refuse_indefinite(&text.parse()?, &x))?;
+        run.require(note.is_none(), format!("{text} does not pass"));
+    }
+    Ok(())
 }
 
 fn blow_ups(run: &mut Run<'_>) -> Result<()> {
