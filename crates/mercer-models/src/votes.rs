@@ -84,10 +84,11 @@ pub(crate) fn tally(classes: usize, pair_scores: &DMatrix<f64>) -> DMatrix<f64> 
                     }
                 }
             }
-            votes
-                .iter_mut()
-                .zip(&sums)
-                .for_each(|(votes, sum): (_, &f64)| *votes += sum / (3.0 * (sum.abs() + 1.0)));
+            for (votes, &sum) in votes.iter_mut().zip(&sums) {
+                // Finite scores can add up to infinity, and ∞/∞ would spoil the votes too.
+                let sum = f64::clamp(sum, -1e300, 1e300);
+                *votes += sum / (3.0 * (sum.abs() + 1.0));
+            }
         },
     );
     DMatrix::from_vec(count, classes, votes)

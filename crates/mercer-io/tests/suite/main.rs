@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod columns;
+mod fuzzed;
 mod limits;
 mod metrics;
 mod model_file;
