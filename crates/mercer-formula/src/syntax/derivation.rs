@@ -1,6 +1,7 @@
 //! The statements of a derivation. Each begins with its keyword, so layout carries no meaning.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::lex::Class;
 use super::parse::{self, Parser};
@@ -17,8 +18,8 @@ pub struct Derivation {
 /// One statement. `scalar a, b` counts as two.
 #[derive(Clone, Debug)]
 pub enum Statement {
-    /// A name for an unknown.
-    Declare(String, Declared),
+    /// A name for an unknown. The names of one group share what is declared of them.
+    Declare(String, Arc<Declared>),
     /// `let name(parameters) = body`.
     Let {
         /// What it defines.
@@ -167,6 +168,7 @@ impl Parser<'_> {
             }
             _ => Declared::Function,
         };
+        let declared = Arc::new(declared);
         let declare = |(span, name)| (span, Statement::Declare(name, declared.clone()));
         Ok(names.into_iter().map(declare).collect())
     }

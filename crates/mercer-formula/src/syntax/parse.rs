@@ -9,12 +9,14 @@ pub(super) struct Parser<'a> {
     tokens: Vec<Token<'a>>,
     position: usize,
     depth: usize,
+    /// The deepest level within the operand being read, all of which a suffix puts one deeper.
+    deepest: usize,
 }
 
 /// Reads all of `text` with `rule`.
 pub(super) fn whole<'a, T>(text: &'a str, rule: fn(&mut Parser<'a>) -> Result<T>) -> Result<T> {
     let read = || {
-        let mut parser = Parser { tokens: lex::tokens(text)?, position: 0, depth: 0 };
+        let mut parser = Parser { tokens: lex::tokens(text)?, position: 0, depth: 0, deepest: 0 };
         let value = rule(&mut parser)?;
         match parser.peek(0).class {
             Class::End => Ok(value),
@@ -112,7 +114,8 @@ impl<'a> Parser<'a> {
     /// Every recursion passes through here, so this is where depth is counted.
     fn signed(&mut self) -> Result<Expr> {
         let (start, outer) = (self.peek(0).span, self.depth);
-        self.descend()?;
+        self.depth += 1;
+        self.reach(self.depth)?;
         let expr = if self.eat("-") {
             let operand = self.signed()?;
             self.node(start, Kind::Neg(operand.into()))
@@ -133,18 +136,20 @@ impl<'a> Parser<'a> {
 
     fn suffixed(&mut self) -> Result<Expr> {
         let start = self.peek(0).span;
+        let elsewhere = std::mem::replace(&mut self.deepest, self.depth);
         let mut expr = self.primary()?;
-        loop {
-            let kind = if self.eat("'") {
-                Kind::Transpose(expr.into())
-            } else if self.eat("[") {
+        while matches!(self.peek(0).text, "'" | "[") {
+            self.reach(self.deepest + 1)?;
+            let kind = if self.eat("[") {
                 Kind::Index(expr.into(), self.list("]", Self::expression)?)
             } else {
-                return Ok(expr);
+                self.expect("'")?;
+                Kind::Transpose(expr.into())
             };
-            self.descend()?;
             expr = self.node(start, kind);
         }
+        self.deepest = self.deepest.max(elsewhere);
+        Ok(expr)
     }
 
     fn primary(&mut self) -> Result<Expr> {
@@ -154,10 +159,14 @@ impl<'a> Parser<'a> {
                 self.position += 1;
                 Kind::Number(text.into())
             }
-            Class::Name => match self.name()? {
-                name if self.eat("(") => Kind::Call(name, self.list(")", Self::argument)?),
-                name => Kind::Name(name),
-            },
+            Class::Name => {
+                // A kernel's name is printed with its defaults, which lie one level deeper.
+                self.reach(self.depth + 1)?;
+                match self.name()? {
+                    name if self.eat("(") => Kind::Call(name, self.list(")", Self::argument)?),
+                    name => Kind::Name(name),
+                }
+            }
             _ if self.eat("[") => Kind::List(self.list("]", Self::expression)?),
             _ if self.eat("(") => {
                 let inner = self.expression()?;
@@ -183,9 +192,9 @@ impl<'a> Parser<'a> {
         Ok(Argument { key, value })
     }
 
-    fn descend(&mut self) -> Result<()> {
-        self.depth += 1;
-        if self.depth > MAX_DEPTH {
+    fn reach(&mut self, level: usize) -> Result<()> {
+        self.deepest = self.deepest.max(level);
+        if level > MAX_DEPTH {
             let message = format!("this is nested deeper than the limit of {MAX_DEPTH} levels");
             return Err(self.peek(0).span.error(message));
         }

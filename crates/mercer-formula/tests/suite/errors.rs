@@ -1,5 +1,5 @@
 use mercer_formula::Formula;
-use mercer_formula::syntax::{Derivation, Expr};
+use mercer_formula::syntax::{Derivation, Expr, Statement};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -52,6 +52,28 @@ fn nesting_has_a_limit() {
         assert!(Formula::parse(&nested(10_000)).unwrap_err().message().contains("limit of 64"));
     }
     assert!(Formula::parse(&["x[1]"; 3000].join(" + ")).is_ok());
+}
+
+#[test]
+fn whatever_is_within_the_nesting_limit_prints_within_it() {
+    for depth in 1..70 {
+        let calls = format!("{}rational_quadratic{}", "abs(".repeat(depth), ")".repeat(depth));
+        let suffixes =
+            (0..depth).fold("linear".into(), |inner, k| format!("({inner}){}", "'".repeat(k)));
+        for formula in [calls, suffixes].iter().filter_map(|text| Formula::parse(text).ok()) {
+            assert_eq!(Formula::parse(&formula.to_string()), Ok(formula));
+        }
+    }
+}
+
+/// Copies would take memory that grows with the square of the text.
+#[test]
+fn names_that_are_declared_together_share_one_bound() {
+    let statements = Derivation::parse("scalar a, b > 1 + 2").unwrap().statements;
+    let [(_, Statement::Declare(_, a)), (_, Statement::Declare(_, b))] = &statements[..] else {
+        panic!("{statements:?}")
+    };
+    assert!(std::sync::Arc::ptr_eq(a, b));
 }
 
 proptest! {
