@@ -26,12 +26,13 @@ const LAYERS: &[(&str, &str)] = &[
     ("mercer", "core simd kernels features formula gram solvers models symbolic check laws io"),
     ("cli", "mercer"),
     ("py", "mercer"),
+    ("fuzz", "mercer"),
     ("xtask", "mercer"),
 ];
 
 /// All that may stand at the top of the repository, besides dot files.
 const TOP_LEVEL: &str =
-    "Cargo.lock Cargo.toml LICENSE-APACHE LICENSE-MIT README.md crates docs xtask";
+    "Cargo.lock Cargo.toml LICENSE-APACHE LICENSE-MIT README.md crates docs fuzz xtask";
 
 /// Every breach of the rules, in words.
 pub fn faults() -> Result<Vec<String>> {

@@ -20,7 +20,10 @@ pub struct Budget {
 
 impl Budget {
     /// Allows `limit` units.
+    #[allow(unexpected_cfgs, reason = "fuzzers set it")]
     pub fn new(limit: usize) -> Self {
+        // A fuzzer learns more from many short attempts than from a few long ones.
+        let limit = if cfg!(fuzzing) { limit / 20 } else { limit };
         Self { limit, spent: Rc::default() }
     }
 
