@@ -200,9 +200,10 @@ impl Origin {
         let (mut low, mut high) = (0, self.left_out.len());
         while low < high {
             let middle = low.midpoint(high);
-            if self.left_out[middle] <= row + middle { low = middle + 1 } else { high = middle }
+            let used = self.left_out[middle].saturating_sub(middle);
+            if used <= row { low = middle + 1 } else { high = middle }
         }
-        row + low
+        row.saturating_add(low)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use mercer_core::Context;
 use mercer_io::kinds::{Predicted, Wanted};
-use mercer_io::{Data, libsvm};
+use mercer_io::{Data, Origin, libsvm};
 
 #[test]
 fn pair_scores_whose_sum_overflows_still_elect_their_class() {
@@ -14,4 +14,10 @@ fn pair_scores_whose_sum_overflows_still_elect_their_class() {
         model.predict(&Data::parse("0 1:1").unwrap(), wanted, &Context::default()).unwrap();
     assert_eq!(outputs.predicted, Predicted::Classes(vec![2]));
     assert_eq!(outputs.scores.unwrap()[2], 2.0 + 1.0 / 3.0);
+}
+
+#[test]
+fn a_damaged_row_number_does_not_overflow() {
+    let origin = Origin::new(&[1, 3], 5, 0);
+    assert_eq!([0, 1, usize::MAX].map(|row| origin.position(row)), [1, 3, usize::MAX]);
 }
