@@ -1,5 +1,7 @@
 //! A kernel matrix that is computed as it is needed.
 
+use std::borrow::Cow;
+
 use nalgebra::DMatrix;
 
 use crate::{Error, Result, require};
@@ -69,6 +71,11 @@ pub trait Gram: Send + Sync {
 
     /// A faster and less accurate copy, if one is accurate enough to steer a solver by.
     fn draft(&self) -> Option<Draft<'_>> {
+        None
+    }
+
+    /// Vectors xᵢ with K\[i, j\] = xᵢ·xⱼ, if there are such of one length, from 1 to `at_most`.
+    fn features(&self, _at_most: usize) -> Option<Vec<Cow<'_, [f64]>>> {
         None
     }
 

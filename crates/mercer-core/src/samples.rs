@@ -125,6 +125,14 @@ impl<'a> Samples<'a> {
         }
     }
 
+    /// All of the numbers, if they are doubles stored row after row.
+    pub fn as_row_major(&self) -> Option<&[f64]> {
+        match (&self.layout, &self.values) {
+            (Layout::RowMajor, Values::F64(values)) => Some(values),
+            _ => None,
+        }
+    }
+
     /// One number, which must be in range.
     #[inline]
     pub fn get(&self, row: usize, column: usize) -> f64 {

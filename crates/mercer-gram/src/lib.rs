@@ -29,6 +29,7 @@ mod plain;
 mod plan;
 mod precomputed;
 mod source;
+mod stored;
 mod sweep;
 mod tiled;
 mod vectors;

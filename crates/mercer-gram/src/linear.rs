@@ -1,5 +1,7 @@
 //! The linear kernel's shortcut: Σ cᵢ xᵢ·z = w·z with w = Σ cᵢxᵢ, so no kernel row is formed.
 
+use std::borrow::Cow;
+
 use mercer_core::{Error, Result, Row, RowBuffer, Samples, Term};
 use mercer_simd::threads::{self, spans};
 
@@ -14,6 +16,26 @@ pub(crate) fn pays(source: &Source<'_>, terms: &[Term], outputs: usize) -> bool 
     let numbers = outputs.saturating_mul(source.plan.layout.width);
     let stored = source.rows.stored() + source.columns.stored();
     outputs * 8 < terms.len() && numbers <= (8 * stored).min(source.context.memory() / 64)
+}
+
+/// The chosen rows as dense vectors, unless that takes a copy that is too large or too empty.
+pub(crate) fn features<'a>(
+    source: &'a Source<'_>,
+    chosen: &Selection,
+) -> Option<Vec<Cow<'a, [f64]>>> {
+    let (samples, width) = (&source.rows, source.rows.ncols());
+    let rows = (0..chosen.len()).map(|at| chosen.get(at));
+    if let Some(values) = samples.as_row_major() {
+        return Some(rows.map(|row| values[row * width..][..width].into()).collect());
+    }
+    let (is_affordable, mut buffer) =
+        (8 * width * chosen.len() <= source.context.memory() / 6, RowBuffer::default());
+    let copy = |row| {
+        let mut dense = vec![0.0; width];
+        samples.row(row, &mut buffer).write_dense(&mut dense);
+        dense.into()
+    };
+    (is_affordable && width <= 32 * source.plan.layout.non_zeros).then(|| rows.map(copy).collect())
 }
 
 /// The weight vector of each output, one after another.

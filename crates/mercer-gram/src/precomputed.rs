@@ -3,6 +3,7 @@
 use mercer_core::{Context, Error, Gram, Result, Samples, ToSamples};
 
 use crate::plain::by_entry;
+use crate::stored::Stored;
 use crate::{Basis, Data, Domain};
 
 /// Lets any model take kernel values in place of features. To fit, the data is the square matrix
@@ -47,7 +48,10 @@ impl Domain for Precomputed {
                 "a precomputed kernel matrix must be square, but is {nrows} × {ncols}"
             )));
         }
-        Ok(by_entry(nrows, ncols, 16, context, |i, j| Ok(values.get(i, j))))
+        Ok(match Stored::new(values.view(), context) {
+            Some(stored) => Box::new(stored),
+            None => by_entry(nrows, ncols, 16, context, |i, j| Ok(values.get(i, j))),
+        })
     }
 
     fn basis(&self, values: &Samples<'_>, keep: &[usize]) -> Result<Indices> {

@@ -16,7 +16,7 @@ use crate::wholes::Wholes;
 pub(crate) const TILE_ROWS: usize = 4 * ROWS_AT_ONCE;
 
 /// Some rows of the data, in some order.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Selection {
     All(usize),
     These(Arc<[usize]>),

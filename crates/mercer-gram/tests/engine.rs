@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use mercer_core::{Context, DMatrix, Error, Gram, Samples, Term, ToSamples};
-use mercer_gram::{Basis, Domain, RowCache, cross_at_level, gram, matrix, plain};
+use mercer_gram::{Basis, Domain, Precomputed, RowCache, cross_at_level, gram, matrix, plain};
 use mercer_kernels::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -339,6 +339,34 @@ fn the_cache_changes_no_bit_even_when_it_is_too_small() {
     let with_memory =
         |bytes| RowCache::with(&*exact, &groups, &Context::default().with_memory(bytes), run);
     assert_eq!(with_memory(1 << 30), with_memory(2000));
+}
+
+#[test]
+fn stored_values_match_those_read_one_by_one() {
+    let context = Context::default();
+    let (rows, columns) = ([4, 0, 4, 69], Vec::from_iter((0..90).map(|at| at * 7 % 70)));
+    let [by_rows, by_columns] = [0, 1].map(|layout| data(70, 70, false, layout, 0));
+    let [fast, plain] = [&by_rows, &by_columns].map(|it| Precomputed.gram(it, &context).unwrap());
+    let parts = [&fast, &plain].map(|it| it.restrict(&rows, &columns));
+    for [fast, plain] in [[&fast, &plain], [&parts[0], &parts[1]]] {
+        let weights = weights(fast.nrows(), 3);
+        assert_eq!(values(&**fast), values(&**plain));
+        assert_eq!(fast.multiply(&weights).unwrap(), plain.multiply(&weights).unwrap());
+    }
+}
+
+#[test]
+fn only_a_square_linear_matrix_has_features_and_they_give_its_values() {
+    let (context, rows) = (Context::default(), [3, 1, 8]);
+    for layout in 0..4 {
+        let x = data(9, 20, true, layout, 0);
+        let whole = gram(&Linear, &x, &context).unwrap();
+        let part = whole.restrict(&rows, &rows);
+        let features = DMatrix::from_vec(20, 3, part.features(20).unwrap().concat());
+        assert_close(&features.tr_mul(&features), &values(&*part), 1e-15, "features");
+        assert!(part.features(19).is_none() && whole.columns(&rows).features(20).is_none());
+        assert!(gram(&Cosine, &x, &context).unwrap().features(20).is_none());
+    }
 }
 
 #[test]

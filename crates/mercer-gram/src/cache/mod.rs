@@ -8,6 +8,7 @@ use mercer_core::{Context, Draft, Gram, Result, Term};
 use mercer_simd::threads;
 
 use self::store::{Segment, Store};
+use crate::stored::Stored;
 
 /// The multiplications that take as long as reading a kept value.
 const READ: usize = 48;
@@ -63,6 +64,10 @@ impl RowCache<'_> {
         context: &Context,
         work: impl FnOnce(&RowCache<'_>) -> R,
     ) -> R {
+        // A solver goes over a small matrix several times, and takes all of it each time.
+        let is_small = gram.nrows() <= Draft::WORTHWHILE && gram.cost() >= READ;
+        let stored = is_small.then(|| Stored::of(gram, context)).flatten();
+        let gram = stored.as_ref().map_or(gram, |stored| stored);
         let draft = if gram.cost() >= if groups.len() > 2 { DEAR_IF_SHARED } else { DEAR }
             && gram.nrows() > Draft::WORTHWHILE
         {

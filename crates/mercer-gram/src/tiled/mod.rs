@@ -233,6 +233,13 @@ impl<T: Real> Gram for Tiled<'_, T> {
         Some(Draft { gram: Box::new(gram), error })
     }
 
+    fn features(&self, at_most: usize) -> Option<Vec<Cow<'_, [f64]>>> {
+        let Source { plan, rows, columns, .. } = &*self.source;
+        let is_square = Arc::ptr_eq(rows, columns) && self.rows == self.columns;
+        let suits = is_square && is_linear(&plan.tape) && (1..=at_most).contains(&rows.ncols());
+        suits.then(|| linear::features(&self.source, &self.rows)).flatten()
+    }
+
     fn cost(&self) -> usize {
         self.source.plan.cost(self.source.wholes::<T>().map(|[rows, _]| rows))
     }

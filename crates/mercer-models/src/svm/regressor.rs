@@ -163,10 +163,13 @@ fn solve(
 
     let guess = options.guess(0).map(|guess| Vec::from_iter(rows.iter().map(|&row| guess(row))));
     let (beta, intercept, mut report) = if let Some(nu) = training.nu {
-        let twice = [&rows[..], &rows].concat();
+        let twice = Vec::from_iter((0..rows.len()).chain(0..rows.len()));
         let problem = split_problem(&targets, &bounds, nu, guess.as_deref());
         let Solution { coefficients, intercepts, report, .. } =
-            svm::solve(&*gram.restrict(&twice, &twice), &problem, &settings, &options.context)?;
+            RowCache::with(gram, std::slice::from_ref(&rows), &options.context, |cache| {
+                let once = cache.of_groups(&[0]);
+                svm::solve(&*once.restrict(&twice, &twice), &problem, &settings, &options.context)
+            })?;
         training.epsilon = ((intercepts[0] - intercepts[1]) / 2.0).max(0.0);
         let (positive, negative) = coefficients.split_at(rows.len());
         (

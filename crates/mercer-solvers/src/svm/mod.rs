@@ -13,10 +13,12 @@
 //!
 //! Each round picks a working set, solves the problem on that set's own block of K, and updates the
 //! residuals with the variables that moved. Early rounds use the matrix's single-precision
-//! [`draft`](Gram::draft), if it has one.
+//! [`draft`](Gram::draft), if it has one. If it has few [`features`](Gram::features), the rounds start
+//! from an answer found in terms of those.
 
 mod active;
 mod block;
+mod factored;
 mod pivot;
 mod problem;
 mod rounds;
@@ -65,6 +67,12 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
+
 /// Solves `problem` for the symmetric matrix `gram`.
 pub fn solve(
     gram: &dyn Gram,
@@ -75,7 +83,16 @@ pub fn solve(
     require::positive("tolerance", settings.tolerance)?;
     problem.check(gram)?;
     let work = gram.nrows().saturating_pow(2).saturating_mul(gram.cost()) / 8;
-    let solver = threads::within(context, work, || Solver::run(gram, problem, settings, context))?;
+    let solver = threads::within(context, work, || {
+        let started = factored::started(gram, problem, settings, context)?;
+        let Some((started, steps)) = started else {
+            return Solver::run(gram, problem, settings, context);
+        };
+        let mut outcome = Solver::run(gram, &started, settings, context)?;
+        outcome.report.method.insert_str(0, "Newton's method on the weights, then ");
+        outcome.report.iterations += steps;
+        Ok(outcome)
+    })?;
     let solution = conclude(problem, solver);
     if solution.report.ending == Ending::Stalled {
         return Err(Error::NotConverged(Box::new(solution.report)));

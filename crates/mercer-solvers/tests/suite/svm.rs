@@ -1,6 +1,8 @@
 //! The SVM solver against Clarabel, an interior-point method that shares nothing with it, and on
 //! problems too large for that, against the optimality conditions.
 
+use std::borrow::Cow;
+
 use clarabel::algebra::CscMatrix;
 use clarabel::solver::{
     DefaultSettings, DefaultSolver, IPSolver, NonnegativeConeT, SolverStatus, ZeroConeT,
@@ -186,6 +188,27 @@ impl Gram for Drafted {
     }
 }
 
+/// The matrix XᵀX, which offers the columns of X.
+struct Factored(DMatrix<f64>);
+
+impl Gram for Factored {
+    fn nrows(&self) -> usize {
+        self.0.shape().1
+    }
+
+    fn ncols(&self) -> usize {
+        self.0.shape().1
+    }
+
+    fn entry(&self, row: usize, column: usize) -> Result<f64> {
+        Ok(self.0.column(row).dot(&self.0.column(column)))
+    }
+
+    fn features(&self, _: usize) -> Option<Vec<Cow<'_, [f64]>>> {
+        Some(self.0.as_slice().chunks(self.0.shape().0).map(Cow::from).collect())
+    }
+}
+
 fn seeded(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
@@ -230,6 +253,23 @@ proptest! {
         let settings = Settings { tolerance, ..Settings::default() };
         let solution = solve(&gram, &problem, &settings, &Context::default()).unwrap();
         assert_optimal(&gram.exact, &problem, &solution, 2.0 * tolerance);
+    }
+
+    #[test]
+    fn a_start_from_the_features_ends_at_the_same_optimum(
+        machine in machines(), count in 300..600usize, log_c in -1.0..2.5, seed: u64,
+    ) {
+        let (kernel, problem) = pose(machine, Shape::Linear, count, 10f64.powf(log_c), seed);
+        // Three of its rows span the matrix.
+        let corner = kernel.view((0, 0), (3, 3)).cholesky().unwrap().unpack();
+        let gram = Factored(corner.solve_lower_triangular(&kernel.rows(0, 3)).unwrap());
+        let settings = Settings { tolerance: 1e-5, ..Settings::default() };
+        let [fast, plain] = [&gram as &dyn Gram, &kernel]
+            .map(|gram| solve(gram, &problem, &settings, &Context::default()).unwrap());
+        assert_optimal(&kernel, &problem, &fast, 2e-5);
+        let (fast, plain) = (fast.report, plain.report);
+        prop_assert!(fast.method.starts_with("Newton") && fast.iterations < 200, "{fast}");
+        prop_assert!((fast.objective - plain.objective).abs() <= 1e-5 * (1.0 + plain.objective));
     }
 }
 

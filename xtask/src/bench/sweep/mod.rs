@@ -19,8 +19,8 @@ use crate::{Options, Result};
 /// With hundreds of cases, each gets less time than a row does.
 const REPEATS: Repeats = Repeats { seconds: 0.05, count: 25 };
 
-/// scikit-learn is cut off once it has taken this many times as long as mercer, and a second.
-const BEATEN: f64 = 4.0;
+/// scikit-learn is cut off once it has taken this many times as long as the command, and a second.
+const BEATEN: f64 = 3.0;
 
 pub fn sweep(options: &Options, seed: u64) -> Result<ExitCode> {
     let mut cases = Case::all();
@@ -62,7 +62,7 @@ fn measure(
     mercer.fit_and_predict(&mut command, case, &data)?;
     let (rust, command) = (rust.finish(), command.finish());
 
-    let limits = rust.stages.iter().map(|it| (it.name.clone(), (BEATEN * it.seconds).max(1.0)));
+    let limits = command.stages.iter().map(|it| (it.name.clone(), (BEATEN * it.seconds).max(1.0)));
     let limits = BTreeMap::from_iter(limits);
     let peers = python.map(|python| python.race(&case.job(), data, folder, REPEATS, &limits));
     Ok(Timings { rust, command, peers: peers.transpose()?.unwrap_or_default() })

@@ -2,8 +2,6 @@
 
 mod precision;
 
-use std::time::Instant;
-
 use mercer_core::{Context, Draft, Ending, Gram, Report, Result, Term};
 
 use super::active::{Active, Extremes, Shelf};
@@ -256,10 +254,7 @@ impl<'a> Solver<'a> {
         if self.settings.max_iterations.is_some_and(|most| self.steps >= most) {
             Some(Ending::IterationLimit)
         } else {
-            self.settings
-                .deadline
-                .filter(|&deadline| Instant::now() >= deadline)
-                .map(|_| Ending::TimeLimit)
+            self.settings.is_late().then_some(Ending::TimeLimit)
         }
     }
 
