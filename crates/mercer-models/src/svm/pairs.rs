@@ -290,7 +290,8 @@ impl Binary<'_> {
                 .clamp(fine.tolerance * 1e-3, fine.tolerance / 2.0);
             if fine.tolerance < (1e-13 * size).max(f64::MIN_POSITIVE) || !report.is_converged() {
                 let cause = format!(
-                    "at nu = {nu} the classes overlap so much that no margin is left; use a larger nu"
+                    "at nu = {nu} the classes overlap so much that no margin is left above rounding; \
+                     use a larger nu, or centre and scale the features"
                 );
                 return Err(Error::Numerical(cause));
             }
