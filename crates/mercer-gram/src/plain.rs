@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mercer_core::{Context, Error, Gram, Points, Result, RowBuffer, Samples, Tape, Term};
 use mercer_kernels::Kernel;
+use mercer_simd::add_scaled;
 use mercer_simd::threads::{self, spans};
 
 use crate::sweep::Selection;
@@ -50,21 +51,43 @@ pub(crate) fn by_entry<'a>(
     context: &Context,
     entry: impl Fn(usize, usize) -> Result<f64> + Send + Sync + 'a,
 ) -> Box<dyn Gram + 'a> {
-    let (rows, columns) = (Selection::All(nrows), Selection::All(ncols));
-    Box::new(ByEntry { entry: Arc::new(entry), rows, columns, cost, context: context.clone() })
+    // The loop is compiled with `entry` inside it: a dynamic call costs more than a stored value.
+    let part_of_row = Arc::new(move |row, columns: &[usize], out: &mut [f64]| {
+        for (&column, value) in columns.iter().zip(&mut *out) {
+            *value = entry(row, column)?;
+        }
+        Error::unless_finite(out)
+    });
+    let (rows, columns) = (Selection::All(nrows), (0..ncols).collect());
+    Box::new(ByEntry { part_of_row, rows, columns, cost, context: context.clone() })
 }
+
+/// Writes the values of a row at some columns, or fails if one is not finite.
+type PartOfRow<'a> = dyn Fn(usize, &[usize], &mut [f64]) -> Result<()> + Send + Sync + 'a;
 
 #[derive(Clone)]
 struct ByEntry<'a> {
-    entry: Arc<dyn Fn(usize, usize) -> Result<f64> + Send + Sync + 'a>,
+    part_of_row: Arc<PartOfRow<'a>>,
     rows: Selection,
-    columns: Selection,
+    columns: Arc<[usize]>,
     cost: usize,
     context: Context,
 }
 
 /// Columns in one task.
 const SPAN: usize = 64;
+
+impl ByEntry<'_> {
+    /// Writes the values of `row` from column `first` on.
+    fn fill_from(&self, row: usize, first: usize, out: &mut [f64]) -> Result<()> {
+        self.context.checkpoint()?;
+        (self.part_of_row)(self.rows.get(row), &self.columns[first..], out)
+    }
+
+    fn pick(&self, columns: &[usize]) -> Arc<[usize]> {
+        columns.iter().map(|&column| self.columns[column]).collect()
+    }
+}
 
 impl Gram for ByEntry<'_> {
     fn nrows(&self) -> usize {
@@ -76,55 +99,38 @@ impl Gram for ByEntry<'_> {
     }
 
     fn entry(&self, row: usize, column: usize) -> Result<f64> {
-        let value = (self.entry)(self.rows.get(row), self.columns.get(column))?;
-        if value.is_finite() { Ok(value) } else { Err(Error::kernel_not_finite()) }
+        let mut value = [0.0];
+        (self.part_of_row)(self.rows.get(row), &[self.columns[column]], &mut value)?;
+        Ok(value[0])
     }
 
     fn fill(&self, rows: &[usize], out: &mut [f64]) -> Result<()> {
         let work = out.len().saturating_mul(self.cost);
         threads::for_each(&self.context, work, spans(out, self.ncols(), SPAN), |(first, out)| {
-            for (&row, out) in rows.iter().zip(out) {
-                self.context.checkpoint()?;
-                for (column, value) in (first..).zip(out) {
-                    *value = self.entry(row, column)?;
-                }
-            }
-            Ok(())
+            rows.iter().zip(out).try_for_each(|(&row, out)| self.fill_from(row, first, out))
         })
     }
 
     fn combine(&self, terms: &[Term], out: &mut [f64]) -> Result<()> {
         let work = (terms.len() * self.ncols()).saturating_mul(self.cost);
-        threads::for_each(
-            &self.context,
-            work,
-            spans(out, self.ncols(), SPAN),
-            |(first, mut sums)| {
-                for terms in terms.chunk_by(|a, b| a.row == b.row) {
-                    self.context.checkpoint()?;
-                    for offset in 0..sums[0].len() {
-                        let value = self.entry(terms[0].row, first + offset)?;
-                        terms
-                            .iter()
-                            .for_each(|term| sums[term.output][offset] += term.weight * value);
-                    }
-                }
-                Ok(())
-            },
-        )?;
+        let tasks = spans(out, self.ncols(), SPAN);
+        threads::for_each(&self.context, work, tasks, |(first, mut sums)| {
+            let values = &mut [0.0; SPAN][..sums[0].len()];
+            for terms in terms.chunk_by(|a, b| a.row == b.row) {
+                self.fill_from(terms[0].row, first, values)?;
+                terms.iter().for_each(|term| add_scaled(sums[term.output], term.weight, values));
+            }
+            Ok(())
+        })?;
         Error::unless_finite(out)
     }
 
     fn columns(&self, columns: &[usize]) -> Box<dyn Gram + '_> {
-        Box::new(Self { columns: self.columns.pick(columns), ..self.clone() })
+        Box::new(Self { columns: self.pick(columns), ..self.clone() })
     }
 
     fn restrict(&self, rows: &[usize], columns: &[usize]) -> Box<dyn Gram + '_> {
-        Box::new(Self {
-            rows: self.rows.pick(rows),
-            columns: self.columns.pick(columns),
-            ..self.clone()
-        })
+        Box::new(Self { rows: self.rows.pick(rows), columns: self.pick(columns), ..self.clone() })
     }
 
     fn cost(&self) -> usize {

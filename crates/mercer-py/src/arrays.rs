@@ -3,7 +3,7 @@
 use mercer::{DMatrix, Element, Result, Row, Samples};
 use numpy::ndarray::{Array2, Dimension, ShapeBuilder};
 use numpy::prelude::*;
-use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -21,6 +21,13 @@ pub enum Matrix<'py> {
 
 type Starts<'py> = PyReadonlyArray1<'py, usize>;
 type Columns<'py> = PyReadonlyArray1<'py, u32>;
+
+/// A contiguous array to write to.
+#[derive(FromPyObject)]
+pub enum Output<'py> {
+    F64(PyReadwriteArray2<'py, f64>),
+    F32(PyReadwriteArray2<'py, f32>),
+}
 
 /// A [`Matrix`] that no longer needs the GIL, and whose values are yet to be checked.
 pub struct Borrowed<'a> {
@@ -42,6 +49,16 @@ impl Matrix<'_> {
     }
 }
 
+impl Output<'_> {
+    /// The values in memory order, in whichever slice has their type. The other is empty.
+    pub fn slices(&mut self) -> PyResult<(&mut [f64], &mut [f32])> {
+        Ok(match self {
+            Self::F64(out) => (out.as_slice_mut()?, &mut []),
+            Self::F32(out) => (&mut [], out.as_slice_mut()?),
+        })
+    }
+}
+
 impl<'a> Borrowed<'a> {
     pub fn samples(self) -> Result<Samples<'a>> {
         (self.check)()
@@ -52,6 +69,7 @@ fn dense<'a, T: Element + numpy::Element>(
     array: &'a PyReadonlyArray2<'_, T>,
 ) -> PyResult<Borrowed<'a>> {
     let (values, (nrows, ncols)) = (array.as_slice()?, array.dims().into_pattern());
+    // `as_slice` gives memory order, and takes Fortran's as well as C's.
     let by_row = array.is_c_contiguous();
     let check = move || match by_row {
         true => Samples::row_major(nrows, ncols, values),

@@ -5,15 +5,17 @@ use mercer::formula::Formula;
 use mercer::gram::{Indices, Precomputed};
 use mercer::io::file;
 use mercer::models::{Landmarks, Nystroem, NystroemMap};
-use mercer::{DMatrix, Error, Result, check, require};
-use numpy::PyReadwriteArray2;
+use mercer::{Context, DMatrix, Error, Result, Samples, check, require};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::arrays::{Matrix, Table, to_table};
+use crate::arrays::{Matrix, Output, Table, to_table};
 use crate::kernel::Kernel;
 use crate::model::{Bytes, Pickle};
 use crate::run::{Resources, exception, file_exception};
+
+/// The features that are held in `f64` at once on their way to `f32`: they stay in the cache.
+const BATCH: usize = 1 << 20;
 
 #[pyclass(frozen, module = "mercer._native")]
 pub struct Map(pub MapKind);
@@ -112,27 +114,19 @@ impl Map {
         &self,
         py: Python<'_>,
         x: Matrix<'_>,
-        mut out: PyReadwriteArray2<'_, f64>,
+        mut out: Output<'_>,
         resources: Resources,
     ) -> PyResult<()> {
-        let (x, out) = (x.borrowed()?, out.as_slice_mut()?);
-        let (dimension, width) = (out.len() / x.nrows.max(1), x.stored / x.nrows.max(1));
-        let work_per_feature = match &self.0 {
-            MapKind::Exact(..) | MapKind::Fourier(_) => width + 16,
-            MapKind::Landmarks(_) | MapKind::Precomputed(_) => width + dimension,
+        let (x, (wide, narrow)) = (x.borrowed()?, out.slices()?);
+        let (room, nrows) = (wide.len() + narrow.len(), x.nrows.max(1));
+        let work_per_value = match &self.0 {
+            MapKind::Exact(..) | MapKind::Fourier(_) => x.stored / nrows + 16,
+            MapKind::Landmarks(_) | MapKind::Precomputed(_) => (x.stored + room) / nrows,
         };
-        resources.run_sized(py, out.len().saturating_mul(work_per_feature), |context| {
-            let x = x.samples()?;
-            match &self.0 {
-                MapKind::Exact(_, map) => map.transform_into(&x, out, context),
-                MapKind::Fourier(map) => map.transform_into(&x, out, context),
-                MapKind::Landmarks(map) => map.transform_into(&x, out, context),
-                MapKind::Precomputed(map) => {
-                    let features = map.features(&x, context)?;
-                    require::one_per_row("places for features", out.len(), features.len())?;
-                    out.copy_from_slice(features.as_slice());
-                    Ok(())
-                }
+        resources.run_sized(py, room.saturating_mul(work_per_value), |context| {
+            match narrow.is_empty() {
+                true => self.0.transform(&x.samples()?, wide, context),
+                false => self.0.transform_narrow(&x.samples()?, narrow, context),
             }
         })
     }
@@ -158,6 +152,42 @@ impl Map {
             MapKind::Precomputed(map) => map.normalization().clone(),
         };
         to_table(py, matrix)
+    }
+}
+
+impl MapKind {
+    fn transform(&self, x: &Samples<'_>, out: &mut [f64], context: &Context) -> Result<()> {
+        match self {
+            Self::Exact(_, map) => map.transform_into(x, out, context),
+            Self::Fourier(map) => map.transform_into(x, out, context),
+            Self::Landmarks(map) => map.transform_into(x, out, context),
+            Self::Precomputed(map) => {
+                let features = map.features(x, context)?;
+                require::one_per_row("places for features", out.len(), features.len())?;
+                out.copy_from_slice(features.as_slice());
+                Ok(())
+            }
+        }
+    }
+
+    fn transform_narrow(&self, x: &Samples<'_>, out: &mut [f32], context: &Context) -> Result<()> {
+        let (nrows, mut wide) = (x.nrows(), Vec::new());
+        let dimension = out.len() / nrows.max(1);
+        let height = (BATCH / dimension.max(1)).max(512);
+        for first in (0..nrows).step_by(height) {
+            let rows = Vec::from_iter(first..nrows.min(first + height));
+            wide.resize(rows.len() * dimension, 0.0);
+            self.transform(&x.select(&rows), &mut wide, context).map_err(|error| match error {
+                Error::Value { row, column, cause } => {
+                    Error::Value { row: first + row, column, cause }
+                }
+                error => error,
+            })?;
+            for (column, wide) in out.chunks_mut(nrows).zip(wide.chunks(rows.len())) {
+                column[first..].iter_mut().zip(wide).for_each(|(to, &from)| *to = from as f32);
+            }
+        }
+        Ok(())
     }
 }
 

@@ -3,22 +3,14 @@
 use mercer::formula::{Formula, Template};
 use mercer::kernels::{AnyKernel, Properties};
 use mercer::{Result, gram, require};
-use numpy::PyReadwriteArray2;
 use pyo3::prelude::*;
 
-use crate::arrays::Matrix;
+use crate::arrays::{Matrix, Output};
 use crate::run::{Resources, exception};
 
 /// A formula, the γ of each width that it leaves open, and whether it refuses negative data.
 #[derive(FromPyObject)]
 pub struct Kernel(String, f64, bool);
-
-/// A C-ordered array to write to.
-#[derive(FromPyObject)]
-pub enum Output<'py> {
-    F64(PyReadwriteArray2<'py, f64>),
-    F32(PyReadwriteArray2<'py, f32>),
-}
 
 impl Kernel {
     pub fn formula(&self) -> Result<Formula> {
@@ -52,7 +44,7 @@ fn template(formula: &str) -> PyResult<Template> {
     Template::parse(formula).map_err(|error| exception(error.into()))
 }
 
-/// Overwrites `out` with k(xᵢ, zⱼ).
+/// Overwrites `out`, which is in C order, with k(xᵢ, zⱼ).
 #[pyfunction]
 pub fn fill_kernel_matrix(
     py: Python<'_>,
@@ -63,10 +55,7 @@ pub fn fill_kernel_matrix(
     resources: Resources,
 ) -> PyResult<()> {
     let (x, z) = (x.borrowed()?, z.borrowed()?);
-    let (wide, narrow): (&mut [f64], &mut [f32]) = match &mut out {
-        Output::F64(out) => (out.as_slice_mut()?, &mut []),
-        Output::F32(out) => (&mut [], out.as_slice_mut()?),
-    };
+    let (wide, narrow) = out.slices()?;
     resources.run_sized(py, x.nrows.saturating_mul(z.stored.max(z.nrows)), |context| {
         let (x, z, room) = (x.samples()?, z.samples()?, wide.len() + narrow.len());
         require::that("the room", room, room == x.nrows() * z.nrows(), "a value for each pair")?;

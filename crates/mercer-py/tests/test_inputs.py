@@ -163,6 +163,22 @@ def test_the_quick_reading_of_a_frame_is_scikit_learns(dtypes, names, rows):
     assert quick.names == list(getattr(plain, "feature_names_in_", []))
 
 
+@pytest.mark.parametrize("cls", [mercer.Nystroem, mercer.RBFSampler, mercer.ExactFeatures])
+def test_float32_features_are_the_rounded_float64_ones(cls, rng):
+    x = rng.normal(size=(60_000, 5)).astype(np.float32)
+    model = made(cls).fit(x[:100])
+    wanted = model.transform(x.astype(float)).astype(np.float32)
+    assert_allclose(model.transform(x), wanted, rtol=1e-6, atol=1e-12, strict=True)
+
+
+def test_a_bad_float32_row_has_its_place_among_all_the_rows():
+    x = np.ones((60_000, 2), np.float32)
+    model = made(mercer.Nystroem, kernel="chi2").fit(x[:100])
+    x[-1, 1] = -1
+    with pytest.raises(ValueError, match="row 59999, column 1"):
+        model.transform(x)
+
+
 def test_a_wide_sparse_index_does_not_wrap_around(rows, targets):
     x = with_indices(np.int64)(rows)
     x.indices[-1] += 1 << 32

@@ -47,9 +47,9 @@ class _Map(Transformer):
     def transform(self, X: Data) -> NDArray[Any]:
         """The features of each row of `X`."""
         X = self._query_rows(X)
-        out = np.empty((X.shape[0], self._n_features_out), order="F")
+        out = np.empty((X.shape[0], self._n_features_out), X.dtype, order="F")
         self._model.transform(borrow(self._inputs(X)), out, self._resources())
-        return out.astype(X.dtype, copy=False)
+        return out
 
     def _training_rows(self, X: Data) -> Data:
         # These fits read few of the values or none, so the native half would not notice.
