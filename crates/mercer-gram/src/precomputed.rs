@@ -1,10 +1,14 @@
 //! Kernel values that the user has already computed.
 
-use mercer_core::{Context, Error, Gram, Result, Samples, ToSamples};
+use mercer_core::{Context, DMatrix, Error, Gram, Result, RowBuffer, Samples, Term, ToSamples};
+use mercer_simd::threads;
 
+use crate::domain::combination;
 use crate::plain::by_entry;
 use crate::stored::Stored;
 use crate::{Basis, Data, Domain};
+
+const QUERIES_IN_A_TASK: usize = 64;
 
 /// Lets any model take kernel values in place of features. To fit, the data is the square matrix
 /// of the training rows; to predict, it has a row for each query and a column for each training row.
@@ -82,6 +86,31 @@ impl Basis for Indices {
             )));
         }
         Ok(by_entry(self.len(), query.nrows(), 16, context, |i, j| Ok(query.get(j, self.rows[i]))))
+    }
+
+    fn evaluate(
+        &self,
+        query: &Samples<'_>,
+        terms: &[Term],
+        outputs: usize,
+        context: &Context,
+    ) -> Result<DMatrix<f64>> {
+        let cross = self.cross(query, context)?;
+        if outputs != 1 || query.is_sparse() || !query.has_contiguous_rows() {
+            return combination(&*cross, terms, outputs);
+        }
+        // The same sums in the same order, reading along each query's row instead of across rows.
+        let mut values = DMatrix::zeros(query.nrows(), 1);
+        let tasks = values.as_mut_slice().chunks_mut(QUERIES_IN_A_TASK).enumerate();
+        threads::for_each(context, query.stored().saturating_mul(8), tasks, |(task, values)| {
+            let mut buffer = RowBuffer::default();
+            for (index, value) in (task * QUERIES_IN_A_TASK..).zip(values) {
+                let row = query.row(index, &mut buffer).values();
+                *value = terms.iter().fold(0.0, |sum, it| sum + it.weight * row[self.rows[it.row]]);
+            }
+            Ok(())
+        })?;
+        Error::unless_finite(values.as_slice()).map(|()| values)
     }
 }
 

@@ -141,6 +141,13 @@ def test_a_lopsided_kernel_matrix_is_refused_but_a_rounded_one_is_not(cls, rows,
     made(cls, kernel="precomputed").fit(rounded, targets > 0)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_layout_of_precomputed_queries_changes_no_bit(dtype, rows, targets, rng):
+    model = mercer.SVR(kernel="precomputed").fit(cauchy(rows, rows), targets)
+    values = cauchy(rng.normal(size=(3000, 5)), rows).astype(dtype)
+    assert_array_equal(model.predict(values), model.predict(np.asfortranarray(values)))
+
+
 def test_a_masked_value_is_refused_with_its_place(rows, targets):
     x, y = np.ma.array(rows), np.ma.array(targets)
     model = mercer.SVR().fit(x, y)
