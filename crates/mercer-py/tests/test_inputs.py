@@ -234,6 +234,7 @@ def test_a_refit_forgets_the_earlier_one_even_if_it_fails(rows, labels):
     assert not hasattr(model, "feature_names_in_")
     with pytest.raises(ValueError, match="only one class, 'top'"):
         model.fit(rows, ["top"] * len(rows))
+    assert not hasattr(model, "n_features_in_")
     with pytest.raises(NotFittedError):
         model.predict(rows)
 

@@ -49,7 +49,12 @@ class Estimator(BaseEstimator):
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]]
     # What one fit may set and the next might not.
-    _forgotten: ClassVar[tuple[str, ...]] = ("_is_fitted", "_model", "feature_names_in_")
+    _forgotten: ClassVar[tuple[str, ...]] = (
+        "_is_fitted",
+        "_model",
+        "feature_names_in_",
+        "n_features_in_",
+    )
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_is_fitted" in vars(self)

@@ -121,6 +121,7 @@ class KernelPCA(Transformer, PairwiseEstimator):
 
 def _centerer_if_lopsided(values: Data) -> Any:
     """scikit-learn allows a matrix that is symmetric only once it is centred."""
+    # Not at the top, where every import of mercer would pay for them.
     from scipy.linalg import issymmetric
     from sklearn.preprocessing import KernelCenterer
 
