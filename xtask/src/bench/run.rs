@@ -73,14 +73,14 @@ impl<'a> Run<'a> {
 
     /// Records the best time of `work`, and returns its last result.
     pub fn time<T, E>(&mut self, stage: &str, work: impl FnMut() -> Result<T, E>) -> Result<T, E> {
-        self.time_each(stage, 1, work)
+        self.time_each(stage, 1.0, work)
     }
 
     /// Like [`time`](Self::time), for the time of one of the `count` things that `work` does.
     pub fn time_each<T, E>(
         &mut self,
         stage: &str,
-        count: usize,
+        count: f64,
         mut work: impl FnMut() -> Result<T, E>,
     ) -> Result<T, E> {
         let mut times = Vec::new();
@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
             if times.iter().sum::<f64>() >= self.repeats.seconds
                 || times.len() >= self.repeats.count
             {
-                let seconds = times.into_iter().fold(f64::INFINITY, f64::min) / count as f64;
+                let seconds = times.into_iter().fold(f64::INFINITY, f64::min) / count;
                 self.record(stage, seconds);
                 return Ok(result);
             }

@@ -17,6 +17,7 @@ mod checker;
 mod features;
 mod gram;
 mod least_squares;
+mod machine;
 mod neighbours;
 mod reading;
 mod representer;
@@ -27,6 +28,7 @@ use crate::row::Row;
 
 pub fn all() -> Vec<Row> {
     let mut rows = Vec::new();
+    rows.extend(machine::rows());
     rows.extend(svm::rows());
     rows.extend(tuning::rows());
     rows.extend(gram::rows());

@@ -1,5 +1,6 @@
 //! Support vector machines.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 use mercer::kernels::{self, AnyKernel};
 use mercer::models::Verification;
 use mercer::models::{self, Expansion};
-use mercer::{DVector, Report, Samples};
+use mercer::{DVector, Draft, Report, Samples, Term};
 
 use crate::data::{Dataset, Source};
 use crate::row::Row;
@@ -132,8 +133,9 @@ fn classify(run: &mut Run<'_>, data: &Dataset, svc: models::Svc<&AnyKernel>) -> 
     let predicted = predict(run, &test.x, |x| model.predict(x))?;
     run.score(Score::accuracy(&predicted, &test.labels()));
     certify(run, model.report(), model.expansion(), || model.verify(&train.x, &labels, None))?;
+    let classes = model.labels().len();
+    floor(run, &train.x, model.expansion(), pairs_met(&labels, classes, model.expansion()))?;
     if run.for_libsvm {
-        let classes = model.labels().len();
         libsvm::write(run.folder, "svc", model, classes, train.x.ncols())?;
     }
     Ok(())
@@ -148,6 +150,7 @@ fn regress(run: &mut Run<'_>, data: &Dataset, svr: models::Svr<&AnyKernel>) -> R
     let predicted = predict(run, &test.x, |x| model.predict(x))?;
     run.score(Score::rmse(&predicted, &test.y));
     certify(run, model.report(), model.expansion(), || model.verify(&train.x, &train.y, None))?;
+    floor(run, &train.x, model.expansion(), train.y.len() * model.expansion().support().len())?;
     if run.for_libsvm {
         libsvm::write(run.folder, "svr", model, 0, train.x.ncols())?;
     }
@@ -191,10 +194,33 @@ fn predict<T>(
 ) -> Result<T> {
     let predicted = run.time("predict", || predict(x))?;
     let rows = Vec::from_iter((0..SINGLE_ROWS).map(|row| x.select(&[row])));
-    run.time_each("one row", rows.len(), || {
+    run.time_each("one row", rows.len() as f64, || {
         rows.iter().try_for_each(|row| predict(row).map(drop))
     })?;
     Ok(predicted)
+}
+
+/// Records the least that a fit could take: the time of the fastest tiles, on all threads, for as
+/// many kernel `values` as show that its answer is optimal.
+fn floor(run: &mut Run<'_>, x: &Samples<'_>, expansion: &Expansion, values: usize) -> Result<()> {
+    let (context, rows) = (run.context.clone(), expansion.support().iter().take(1000));
+    let exact = mercer::gram::gram(expansion.basis().kernel(), x, &context)?;
+    let Some(Draft { gram, .. }) = exact.draft() else { return Ok(()) };
+    let (terms, mut sums) = (Term::of_vector(rows.map(|&row| (row, 1.0))), vec![0.0; x.nrows()]);
+    let share = (terms.len() * sums.len()) as f64 / values as f64;
+    Ok(run.time_each("floor", share, || gram.combine(&terms, &mut sums))?)
+}
+
+/// How many times a row meets a support vector of one of its class's pairs.
+fn pairs_met(labels: &[usize], classes: usize, expansion: &Expansion) -> usize {
+    let (pairs, mut sizes) =
+        (Vec::from_iter(models::votes::class_pairs(classes)), vec![0; classes]);
+    labels.iter().for_each(|&class| sizes[class] += 1);
+    let met = expansion
+        .terms()
+        .iter()
+        .flat_map(|term| <[usize; 2]>::from(pairs[term.output]).map(|class| (term.row, class)));
+    BTreeSet::from_iter(met).into_iter().map(|(_, class)| sizes[class]).sum()
 }
 
 fn certify(
