@@ -71,6 +71,15 @@ pub fn require_semidefinite(kernel: Properties) -> Result<()> {
     Ok(())
 }
 
+/// Says that rounding has left too little of what tells the rows apart.
+pub(crate) fn swamped() -> Error {
+    Error::Numerical(
+        "the kernel values differ too little for their size, so rounding swamps the scores; centre \
+         and scale the features, or narrow the kernel"
+            .into(),
+    )
+}
+
 /// Checks that there is a finite target for each of `rows` rows.
 pub fn targets(targets: &[f64], rows: usize) -> Result<()> {
     require::one_per_row("targets", targets.len(), rows)?;

@@ -180,8 +180,12 @@ pub(crate) fn fit_through<T>(
     let advice = "ridge and logistic regression on landmarks need no such table";
     let features = span.features_by_column(&*cross, ctx).map_err(|error| advise(error, advice))?;
     let samples = Samples::row_major(count, rows.len(), features.as_slice())?;
-    let (Coefficients { terms, intercepts }, extra, mut report) =
-        fit(&*mercer_gram::gram(&Linear, &samples, ctx)?)?;
+    let fitted = fit(&*mercer_gram::gram(&Linear, &samples, ctx)?);
+    if let Err(Error::Numerical(_)) = fitted {
+        // If the landmarks would not do even for C = 1, they are the likelier cause.
+        hidden.require_harmless(weights.iter().sum::<f64>() / unit)?;
+    }
+    let (Coefficients { terms, intercepts }, extra, mut report) = fitted?;
 
     let mut normals = DMatrix::zeros(rows.len(), intercepts.len());
     let mut pulls = vec![0.0; intercepts.len()];

@@ -7,7 +7,7 @@ use mercer_core::{Context, DMatrix, Error, Gram, Report, Result};
 use mercer_solvers::gaussian::{Found, Likelihood, Posterior, Slope, maximise};
 
 use super::Options;
-use crate::input::pick;
+use crate::input::{self, pick};
 use crate::landmarks::sample;
 
 /// Starting points are compared on this many rows.
@@ -165,7 +165,9 @@ impl<'a> Family<'a> {
                 Err(Error::Numerical(_) | Error::Parameter { .. }) if power != 0 => continue,
                 size => size?,
             };
-            for noise in [0.3, 0.01] {
+            let spread = if power == 0 { pilot.narrow_spread(&start, size)? } else { None };
+            let sizes = [size].into_iter().chain(spread);
+            for (size, noise) in sizes.flat_map(|size| [(size, 0.3), (size, 0.01)]) {
                 start[self.free.len()..]
                     .copy_from_slice(&[-size.ln(), (noise * typical_weight).ln()]);
                 // Among starts that are about as likely, the nearest to the kernel as given wins.
@@ -185,6 +187,22 @@ impl<'a> Family<'a> {
             (self.gram)(&self.decode(point).0)?.restrict(&self.rows, &self.rows).diagonal()?;
         let mean = diagonal.iter().sum::<f64>() / diagonal.len() as f64;
         Ok(if mean > 0.0 && mean.is_normal() { mean } else { 1.0 })
+    }
+
+    /// The variance of the features, if it is far below their `size`, as for dot products far from
+    /// the origin. An amplitude that suits the size would then explain nothing.
+    fn narrow_spread(&self, point: &[f64], size: f64) -> Result<Option<f64>> {
+        let (gram, count) = ((self.gram)(&self.decode(point).0)?, self.rows.len());
+        let gram = gram.restrict(&self.rows, &self.rows);
+        let diagonal = gram.diagonal()?;
+        if diagonal.iter().all(|&k| k == diagonal[0]) {
+            return Ok(None);
+        }
+        let spread = size - gram.multiply(&DMatrix::repeat(count, 1, 1.0 / count as f64))?.mean();
+        if spread.abs() > 1e-7 * size {
+            return Ok((spread > 0.0 && spread < 0.01 * size).then_some(spread));
+        }
+        Err(input::swamped())
     }
 
     fn bounds(&self, start: &[f64]) -> Vec<(f64, f64)> {

@@ -4,7 +4,7 @@ mod family;
 mod model;
 
 use mercer_core::{Context, Error, Result, require};
-use mercer_gram::{Basis, Data, Domain};
+use mercer_gram::{Basis, Domain};
 
 use self::family::{Family, Learnt};
 pub use self::model::{GpModel, GpPrediction, GpPrior};
@@ -12,7 +12,8 @@ use crate::input::pick;
 use crate::{Coefficients, Expansion, input};
 
 /// Gaussian process regression: y = f(x) + ε, where f has the covariance amplitude × k, and ε the
-/// variance noise / weight.
+/// variance noise / weight: a row of weight k is the mean of k observations. The intercept that f
+/// varies about is the mean of the targets.
 ///
 /// By default the amplitude, the noise and every positive hyperparameter of the kernel are chosen
 /// to maximise the marginal likelihood, with gradients derived from the kernel's own formula. The
@@ -35,7 +36,8 @@ struct Options {
 }
 
 impl<K: Domain> GaussianProcess<K> {
-    /// Learns everything.
+    /// Learns everything. The search ends when a step promises to add less than the tolerance, 1e-6,
+    /// to the log likelihood.
     pub fn new(kernel: K) -> Self {
         let (fixed, context) = (Some(Vec::new()), Context::default());
         Self {
@@ -79,46 +81,17 @@ impl<K: Domain> GaussianProcess<K> {
         self
     }
 
-    /// Whether f varies about the mean of the targets, as it does by default, or about 0.
-    #[must_use]
-    pub fn intercept(mut self, intercept: bool) -> Self {
-        self.options.intercept = intercept;
-        self
-    }
+    setters!(intercept, tolerance, context);
 
-    /// The search ends when a step promises to add less than this to the log likelihood; 1e-6 by
-    /// default.
-    #[must_use]
-    pub fn tolerance(mut self, tolerance: f64) -> Self {
-        self.options.tolerance = tolerance;
-        self
-    }
+    fit_methods!((targets: &[f64]) -> GpModel<K::Basis>);
 
-    /// The threads, memory and monitor to use.
-    #[must_use]
-    pub fn context(mut self, context: Context) -> Self {
-        self.options.context = context;
-        self
-    }
-
-    /// Fits to the rows of `x` and their `targets`.
-    pub fn fit(
+    fn fit_rows(
         &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-    ) -> Result<GpModel<K::Basis>> {
-        fit(&self.kernel, &x.rows()?, targets, None, &self.options)
-    }
-
-    /// Fits with a weight for each row, which divides its noise: a row of weight k is the mean of k
-    /// observations, and one of weight 0 is left out.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
+        rows: &<K::Basis as Basis>::Rows<'_>,
         targets: &[f64],
         weights: &[f64],
     ) -> Result<GpModel<K::Basis>> {
-        fit(&self.kernel, &x.rows()?, targets, Some(weights), &self.options)
+        fit(&self.kernel, rows, targets, weights, &self.options)
     }
 }
 
@@ -126,21 +99,21 @@ fn fit<B: Basis>(
     kernel: &dyn Domain<Basis = B>,
     data: &B::Rows<'_>,
     targets: &[f64],
-    weights: Option<&[f64]>,
+    weights: &[f64],
     options: &Options,
 ) -> Result<GpModel<B>> {
     input::require_semidefinite(kernel.kernel_properties())?;
     options.check(kernel.hyperparameters().len())?;
-    let (weights, ctx) = (input::weights(weights, B::count(data))?, &options.context);
+    let ctx = &options.context;
     input::targets(targets, weights.len())?;
-    let rows = input::weighted_rows(&weights);
+    let rows = input::weighted_rows(weights);
     let job = format_args!(
         "a Gaussian process on {} rows (ridge with --landmarks needs less)",
         rows.len()
     );
     ctx.afford(job, 12.0 * (rows.len() as f64).powi(2))?;
 
-    let (targets, weights) = (pick(targets, &rows), pick(&weights, &rows));
+    let (targets, weights) = (pick(targets, &rows), pick(weights, &rows));
     let varied = |values: &[f64]| kernel.with_hyperparameters(values);
     let gram = |values: &[f64]| varied(values)?.as_deref().unwrap_or(kernel).gram(data, ctx);
     let derivative = |values: &[f64], position| {

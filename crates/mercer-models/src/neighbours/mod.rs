@@ -85,33 +85,15 @@ impl<K: Domain> Knn<K> {
         Self { context, ..self }
     }
 
-    /// Keeps the rows of `x` and their `targets`.
-    pub fn fit(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-    ) -> Result<KnnModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, targets, None)
-    }
-
-    /// Fits with a [weight](input::weights) for each row.
-    pub fn fit_weighted(
-        &self,
-        x: &(impl Data<K::Basis> + ?Sized),
-        targets: &[f64],
-        weights: &[f64],
-    ) -> Result<KnnModel<K::Basis>> {
-        self.fit_rows(&x.rows()?, targets, Some(weights))
-    }
+    fit_methods!((targets: &[f64]) -> KnnModel<K::Basis>);
 
     fn fit_rows(
         &self,
         rows: &<K::Basis as Basis>::Rows<'_>,
         targets: &[f64],
-        weights: Option<&[f64]>,
+        weights: &[f64],
     ) -> Result<KnnModel<K::Basis>> {
-        let weights = input::weights(weights, K::Basis::count(rows))?;
-        let rows = self.neighbourhood(rows, &weights)?;
+        let rows = self.neighbourhood(rows, weights)?;
         input::targets(targets, weights.len())?;
         KnnModel::from_parts(input::pick(targets, &rows.support), rows)
     }
@@ -123,8 +105,7 @@ impl<K: Domain> Knn<K> {
         labels: &[L],
         weights: Option<&[f64]>,
     ) -> Result<KnnClassifier<L, K::Basis>> {
-        let rows = x.rows()?;
-        let weights = input::weights(weights, K::Basis::count(&rows))?;
+        let (rows, weights) = input::rows_and_weights(x, weights)?;
         let Classes { labels, of_row } = Classes::new(labels, &weights)?;
         let rows = self.neighbourhood(&rows, &weights)?;
         KnnClassifier::from_parts(

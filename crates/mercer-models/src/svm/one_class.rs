@@ -1,7 +1,7 @@
 //! Novelty detection: the solver's problem with targets 0, 0 ≤ β ≤ weight, and β summing to ν of the
 //! total weight.
 
-use mercer_core::{DMatrix, Error, Gram, Report, Result, require};
+use mercer_core::{DMatrix, Gram, Report, Result, require};
 use mercer_gram::{Basis, Data, Domain, Vectors};
 use mercer_solvers::svm::{Problem, Solution};
 
@@ -118,13 +118,10 @@ impl Scale {
         let spread = sum * if range > 0.0 { range.min(size) } else { size };
         let rounding = 64.0 * f64::EPSILON * sum * size;
         if rounding <= 1e-3 * spread {
-            return Ok(Self { spread, rounding });
+            Ok(Self { spread, rounding })
+        } else {
+            Err(input::swamped())
         }
-        Err(Error::Numerical(
-            "the kernel values differ too little for their size, so rounding swamps the scores; \
-             centre and scale the features, or narrow the kernel"
-                .into(),
-        ))
     }
 }
 

@@ -3,7 +3,8 @@
 use mercer_core::{Context, DMatrix, Result, ToSamples};
 use mercer_kernels::{Linear, Polynomial};
 use mercer_models::{
-    KernelLogistic, KernelRidge, Landmarks, Nystroem, OneClassSvm, RidgeAccumulator, Svc, Svr,
+    GaussianProcess, KernelLogistic, KernelRidge, Landmarks, Nystroem, OneClassSvm,
+    RidgeAccumulator, Svc, Svr,
 };
 
 use crate::least_squares::{assert_near, assert_refused, column, rbf, uniform};
@@ -69,7 +70,7 @@ fn every_route_refuses_landmarks_that_rounding_cannot_tell_apart() -> Result<()>
     assert_refused(svc.clone().c(1e-3).fit(&x, &labels), cause);
     assert_refused(svr.c(1e-3).fit(&x, &y), cause);
     svc.clone().nu(0.8).fit(&near, &labels)?;
-    assert_refused(svc.nu(0.8).fit(&x, &labels), "rounding");
+    assert_refused(svc.nu(0.8).fit(&x, &labels), cause);
     Ok(())
 }
 
@@ -85,6 +86,19 @@ fn one_class_finds_its_outliers_however_alike_the_kernel_values_are() -> Result<
         assert!((17..=20).contains(&outliers(wide(1e-7)?.predict(&near)?)));
         assert_refused(wide(1e-14), "rounding swamps");
         assert_refused(linear.fit(&near.clone().insert_column(0, 1e7)), "rounding swamps");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_process_finds_the_slope_that_passes_through_the_origin() -> Result<()> {
+    let ((near, y, _), process) = (plane(), GaussianProcess::new(Linear));
+    for far in [1e2, 1e3].map(|offset| near.add_scalar(offset)) {
+        let misses = column(&process.fit(&far, &y)?.predict(&far)?) - column(&y);
+        assert!(misses.norm() < 0.5 * column(&y).norm());
+    }
+    for far in [1e5, 1.7e9].map(|offset| near.add_scalar(offset)) {
+        assert_refused(process.fit(&far, &y), "rounding swamps");
     }
     Ok(())
 }

@@ -143,13 +143,30 @@ fn rounding_is_reported_and_is_not_taken_for_other_data() -> Result<()> {
 #[test]
 fn a_tiny_lambda_on_overlapping_classes_gives_the_fit_over_features() -> Result<()> {
     let (x, labels) = (column(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0]), [0, 0, 1, 0, 1, 1]);
-    for loss in Loss::ALL.into_iter().filter(|loss| loss.name() != "huber") {
+    for loss in Loss::ALL {
         let least = Primal::new(LinearMap, loss).lambda(5e-11).fit_labels(&x, &labels, None)?;
         let representer = Representer::new(Linear, loss).lambda(5e-11);
         let model = representer.fit_labels(&x, &labels, None)?;
         assert_near(&[model.report().objective], &[least.report().objective], 1e-4);
         assert!(representer.verify_labels(&model, &x, &labels, None)?.optimal, "{loss:?}");
     }
+    Ok(())
+}
+
+#[test]
+fn classes_that_a_huge_kernel_separates_are_separated_by_every_loss_for_them() -> Result<()> {
+    let (x, labels) =
+        (column(&[3001.0, 3002.0, 3003.5, 3004.1, 3005.0, 3007.0]), [0, 0, 0, 1, 1, 1]);
+    let with = |loss| Representer::new(Polynomial::of_degree(2), loss).lambda(0.005);
+    for loss in [Loss::Hinge, Loss::Hinge01, Loss::SquaredHinge, Loss::Logistic] {
+        let scores =
+            with(loss).fit_labels(&x, &labels, None)?.scores(&column(&[3003.5, 3003.8, 3004.1]))?;
+        // The logistic loss pushes further than a margin of 1, about the same boundary.
+        let margin = if loss.name() == "logistic" { scores[2] } else { 1.0 };
+        assert!(margin >= 1.0);
+        assert_near((scores / margin).as_slice(), &[-1.0, 0.0, 1.0], 5e-3);
+    }
+    assert_refused(with(Loss::Squared).fit_labels(&x, &labels, None), "numerically singular");
     Ok(())
 }
 

@@ -85,16 +85,18 @@ impl<T: Real> Symmetric<T> {
     /// The matrix whose entry in row i and column j ≤ i is `entry(i, j)`.
     pub fn from_fn(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
         let mut matrix = Self::zeros(size);
-        matrix.unit = unit_near((0..size).map(|i| entry(i, i).abs()).fold(0.0, f64::max));
-        matrix.fill(entry);
+        let unit = unit_near((0..size).map(|i| entry(i, i).abs()).fold(0.0, f64::max));
+        matrix.unit = unit;
+        matrix.fill(|i, j| flushed(entry(i, j) / unit));
         matrix
     }
 
-    pub(crate) fn fill(&mut self, entry: impl Fn(usize, usize) -> f64) {
+    /// Stores each entry as it is given, in the matrix's own unit.
+    pub(crate) fn fill(&mut self, entry: impl Fn(usize, usize) -> T) {
         for Panel { start, values, .. } in &mut self.panels {
             for (j, column) in (*start..).zip(values.chunks_mut(self.size - *start)) {
                 for (i, value) in (j..).zip(&mut column[j - *start..]) {
-                    *value = flushed(entry(i, j) / self.unit);
+                    *value = entry(i, j);
                 }
             }
         }

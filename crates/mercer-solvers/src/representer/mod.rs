@@ -95,6 +95,7 @@ struct Task<'a> {
 }
 
 /// f = Kα + b, or a change in it.
+#[derive(Clone)]
 struct Function {
     alpha: Vec<f64>,
     /// Kα.

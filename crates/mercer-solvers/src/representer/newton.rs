@@ -14,8 +14,8 @@ use mercer_core::{DMatrix, Error, Result};
 use mercer_simd::dot;
 
 use super::{Function, Task};
-use crate::ridge;
 use crate::risk::step_length;
+use crate::{Risk, ridge};
 
 const MOST_STEPS: u64 = 1000;
 /// The closest that a step's linear system is solved.
@@ -38,7 +38,7 @@ pub(super) trait Terms {
     }
 }
 
-impl Terms for crate::Risk<'_> {
+impl Terms for Risk<'_> {
     fn force(&self, row: usize, f: f64) -> f64 {
         self.weights[row] * self.loss.slope(self.targets[row], f)
     }
@@ -48,7 +48,26 @@ impl Terms for crate::Risk<'_> {
     }
 }
 
-pub(super) fn minimise(task: &Task<'_>, mut function: Function) -> Result<(Function, u64)> {
+/// Rows that end far inside their class have almost no curvature, so a classifier's first systems can
+/// be singular where its last are not. It then starts from the answer for a larger λ.
+pub(super) fn minimise(task: &Task<'_>, start: Function) -> Result<(Function, u64)> {
+    let (risk, largest) = (task.risk, task.diagonal.iter().copied().fold(0.0, f64::max));
+    let may_ease = risk.loss.class_targets().is_some()
+        && (1e-20 * largest..1e-8 * largest).contains(&risk.lambda);
+    match descend(task, start.clone()) {
+        Err(singular @ Error::Numerical(_)) if may_ease => {
+            let risk = &Risk { lambda: 100.0 * risk.lambda, ..*risk };
+            let easier = Task { risk, diagonal: task.diagonal.clone(), ..*task };
+            let outcome = minimise(&easier, start).and_then(|(near, before)| {
+                descend(task, near).map(|(found, steps)| (found, before + steps))
+            });
+            outcome.map_err(|error| if error == Error::Cancelled { error } else { singular })
+        }
+        outcome => outcome,
+    }
+}
+
+fn descend(task: &Task<'_>, mut function: Function) -> Result<(Function, u64)> {
     let Task { risk, tolerance, ctx, .. } = *task;
     let (mut steps, mut idle_steps) = (0, 0);
     let (mut last_gap, mut last_objective) = (f64::INFINITY, f64::INFINITY);
@@ -94,13 +113,18 @@ pub(super) fn step(
             + 2.0 * task.risk.lambda * (cross + length * square)
     };
     // A step within the null space of K, or within rounding, changes α alone and is always taken.
-    let level = (1e-7 * task.scale).max(4.0 * task.rounding(function));
+    let rounding = task.rounding(function).max(task.rounding(&change));
+    let level = (1e-7 * task.scale).max(32.0 * rounding);
     let is_level = shifts.iter().all(|shift| shift.abs() <= level);
     let length = if is_level { 1.0 } else { step_length(derivative) };
     if length <= 0.0 && error > 0.0 {
         return step(task, terms, curvatures, 0.0, function);
     }
     function.advance(length, &change);
+    if rounding > (1e-7 * task.scale).max(8.0 * task.rounding(function)) {
+        // α has shrunk, but Kα would keep the rounding from when it was large.
+        *function = task.function(std::mem::take(&mut function.alpha), function.intercept)?;
+    }
     Ok(length)
 }
 
@@ -142,7 +166,9 @@ fn direction(
     let targets =
         DMatrix::from_fn(curved.len(), 1, |i, _| targets[curved[i]] - first.inner[curved[i]]);
     let unsolved: f64 = weights.iter().zip(&targets).map(|(weight, t)| weight * t * t).sum();
-    let tolerance = if unsolved > 0.0 { (error / unsolved).sqrt().clamp(FINEST, 0.1) } else { 0.1 };
+    // With a tiny λ the flat rows leave targets that dwarf the scores, whose size is what counts.
+    let finest = FINEST.min(1e-5 * task.scale / targets.amax()).max(f64::EPSILON);
+    let tolerance = if unsolved > 0.0 { (error / unsolved).sqrt().clamp(finest, 0.1) } else { 0.1 };
     let (lambda, intercept) = (risk.lambda, risk.intercept);
     let rest = ridge::solve(
         &*task.gram.restrict(&curved, &curved),
