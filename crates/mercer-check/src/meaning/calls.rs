@@ -10,7 +10,7 @@ use num_traits::{One, Zero};
 
 use super::pair::{ExactPair, folded};
 use super::tensor::{ONE, Size, Tensor};
-use super::{Bound, Definition, Local, Meaning, Result, Scope, Sizes, local, wrong};
+use super::{Bound, Definition, Local, Meaning, Result, Scope, Sizes, wrong};
 
 /// The most parameters that a `let` may have.
 const MAX_PARAMETERS: usize = 32;
@@ -31,6 +31,9 @@ impl Meaning<'_> {
                 if values.len() > MAX_PARAMETERS {
                     let limit = format!("the limit of {MAX_PARAMETERS} parameters");
                     return wrong(call.span, format!("`{name}` passes {limit}"));
+                }
+                if (1..parameters.len()).any(|at| parameters[..at].contains(&parameters[at])) {
+                    return wrong(call.span, format!("`{name}` has two parameters with one name"));
                 }
                 return self.with_parameters(parameters, values, body, None);
             }
@@ -103,8 +106,7 @@ impl Meaning<'_> {
             }
             "kernel" => self.kernel(call, scope)?,
             _ => {
-                let hint = match self.definitions.contains_key(name) || local(scope, name).is_some()
-                {
+                let hint = match self.is_defined(name, scope) {
                     true => "a product needs `*`".into(),
                     false if kernel_names().contains(&name) => {
                         "apply a kernel with `kernel(k, x, z)`".into()

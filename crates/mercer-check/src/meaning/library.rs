@@ -40,7 +40,9 @@ impl<'a> Meaning<'a> {
             return Ok(Tensor::beyond([size, ONE], "`features` needs a vector of fixed length"));
         }
         let x: Vec<Exact> = point.coefficients().cloned().collect();
-        let parsed = Formula::parse(&self.spelled_out(formula, scope).0.to_string()).ok();
+        let outer = self.outer_scalars(formula, scope);
+        let parsed = Formula::parse(&self.spelled_out(formula, scope).0.to_string());
+        let parsed = parsed.ok().filter(|_| outer.is_empty());
         if let Some(map) = parsed.and_then(|formula| library_map(formula.expr())) {
             let dimension = map.dimension(x.len()).unwrap_or(usize::MAX);
             self.budget.spend(dimension.saturating_mul(10))?;
@@ -48,7 +50,7 @@ impl<'a> Meaning<'a> {
             return Ok(Tensor::column(if features.is_empty() { vec![0.into()] } else { features }));
         }
         // Scalars of the derivation may be made of its own `x`, which is not the formula's.
-        if self.uses_outer_names(formula, scope) {
+        if outer.iter().any(|value| !value.symbols().is_empty()) {
             return Err(Stuck(format!(
                 "`features` needs numbers for the parameters of `{formula}`"
             ))
@@ -87,17 +89,16 @@ impl<'a> Meaning<'a> {
     }
 
     fn outer_scalar(&self, name: &str, scope: Scope<'_>) -> Option<Exact> {
-        let is_outer = !["x", "z", "pi"].contains(&name);
+        let is_outer = !["x", "z"].contains(&name) && self.is_defined(name, scope);
         self.scalar(&Kind::Name(is_outer.then(|| name.into())?).into(), scope).ok()
     }
 
-    /// Whether `formula` uses a scalar of the derivation that is not a plain number.
-    fn uses_outer_names(&self, formula: &Expr, scope: Scope<'_>) -> bool {
-        let ((formula, scope), mut found) = (self.spelled_out(formula, scope), false);
+    /// The scalars of the derivation that `formula` uses.
+    fn outer_scalars(&self, formula: &Expr, scope: Scope<'_>) -> Vec<Exact> {
+        let ((formula, scope), mut found) = (self.spelled_out(formula, scope), Vec::new());
         formula.clone().walk(&mut |part| {
             if let Kind::Name(name) = &part.kind {
-                found |=
-                    self.outer_scalar(name, scope).is_some_and(|value| !value.symbols().is_empty());
+                found.extend(self.outer_scalar(name, scope));
             }
         });
         found

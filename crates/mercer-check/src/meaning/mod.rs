@@ -216,6 +216,11 @@ impl<'a> Meaning<'a> {
         Ok(value)
     }
 
+    /// Whether the text gives `name` a meaning, which then hides any that the language gives it.
+    fn is_defined(&self, name: &str, scope: Scope<'_>) -> bool {
+        self.definitions.contains_key(name) || local(scope, name).is_some()
+    }
+
     fn unknown(&self, name: &str, shape: [Size; 2]) -> Result<Tensor> {
         self.budget.spend(shape[0].cells().saturating_mul(shape[1].cells()).saturating_mul(8))?;
         Ok(Tensor::unknown(name, shape))

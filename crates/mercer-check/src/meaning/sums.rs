@@ -20,16 +20,15 @@ impl Meaning<'_> {
             }
             Ok(value)
         };
-        let is_infinite = matches!(&last.kind, Kind::Name(name) if name == "inf");
+        let is_infinite = matches!(&last.kind, Kind::Name(name) if name == "inf")
+            && !self.is_defined("inf", scope);
         let start = self.bound(first, scope)?;
         let end = (!is_infinite).then(|| self.bound(last, scope)).transpose()?;
         if let Some((start, end)) = start.whole().zip(end.as_ref().and_then(Exact::whole)) {
             let term_at = |i: i64| term_at(Bound::Value(Exact::from(i).into()));
-            // An empty sum of vectors is a vector, although its term may have no value.
-            if start > end
-                && fold == Fold::Sum
-                && let Ok(term) = term_at(start)
-            {
+            // An empty sum has the shape of its term, which may pick an entry that one end lacks.
+            if start > end && fold == Fold::Sum {
+                let term = term_at(start).or_else(|_| term_at(end))?;
                 return Ok(term.map(|_| Exact::zero()));
             }
             return self.unrolled(fold, (start..=end).map(term_at), term);

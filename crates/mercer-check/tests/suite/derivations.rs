@@ -73,6 +73,15 @@ fn a_gradient_that_could_be_partial_or_total_is_not_judged() {
 }
 
 #[test]
+fn a_name_that_the_text_defines_hides_the_languages_own() {
+    let text = "scalar pi  let inf = 2  let linear = 4  vector u, v : 2
+        claim weight: kernel(pi*dot(x, z), u, v) = pi*dot(u, v)
+        claim two_terms: sum(k = 1..inf, 1/2^k) = 3/4
+        claim constant: features(1*linear, u) = 2";
+    assert_all(text, Outcome::Proved);
+}
+
+#[test]
 fn each_step_is_judged_on_its_own() {
     let report = check_derivation("scalar a\nclaim chain: a/a\n = 1\n = 2\n = 1 + 1").unwrap();
     let claim = &report.claims[0];
@@ -121,6 +130,7 @@ fn errors_point_at_the_spot() {
         ("claim it: u*u = 0", "u", "transpose"),
         ("claim it: inv(X) = 0", "inv(X)", "inverse"),
         ("let f(t) = t claim it: f(a, a) = a", "f(a, a)", "`f(t)`"),
+        ("let f(t, t) = t claim it: f(1, 2) = 2", "f(1, 2)", "two parameters"),
         ("scalar a", "a", "already defined"),
         ("", "", "no claim"),
     ] {
