@@ -19,9 +19,17 @@ pub(crate) struct Plan {
     pub measurements: Vec<Measurement>,
     /// Its other inputs: steps that depend on one point alone, and so are computed once for it.
     pub own_steps: Vec<(Side, usize)>,
+    /// Its last input, if that is x·z and a measurement finds it on the way to ‖x − z‖².
+    pub products: Option<Products>,
     pub program: Program,
     /// The data as whole numbers, if that is the quicker way to all of the measurements.
     pub wholes: Option<Arc<Wholes>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Products {
+    pub measurement: usize,
+    pub input: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,12 +62,17 @@ impl Plan {
         }
 
         let layout = Arc::new(Layout::of(samples, width));
+        // Only mostly-zero data is not centred for its distances, and so shares their products.
+        let find =
+            |measure| (0..steps.len()).find(|&at| needed[at] && is_plain(&steps[at], &measure));
+        let shared = find(Measure::Dot).zip(find(Measure::SqDist)).filter(|_| layout.mostly_zero);
         let (mut measurements, mut own_steps) = (Vec::new(), Vec::new());
         let mut sources = vec![Source::Unused; steps.len()];
         for (at, step) in steps.iter().enumerate().filter(|&(at, _)| needed[at]) {
             match (reads[at], step) {
                 (Reads::Nothing, _) => sources[at] = Source::Constant(constants[at]),
                 (Reads::One(side), _) => own_steps.push((side, at)),
+                _ if shared.is_some_and(|(dot, _)| dot == at) => {}
                 (Reads::Both, Step::Statistic(statistic)) => {
                     let is_fixed =
                         step.operands().iter().all(|&operand| reads[operand] == Reads::Nothing);
@@ -77,6 +90,14 @@ impl Plan {
         for (input, &(_, at)) in (measurements.len()..).zip(&own_steps) {
             sources[at] = Source::Input(input);
         }
+        let mut products = None;
+        if let Some((dot, distance)) = shared
+            && let Source::Input(measurement) = sources[distance]
+        {
+            let input = measurements.len() + own_steps.len();
+            (sources[dot], products) =
+                (Source::Input(input), Some(Products { measurement, input }));
+        }
         let program = Program::new(steps, &sources);
         let wholes = match measurements.first() {
             Some(first) if measurements.iter().all(|each| each.on_wholes(1.0).is_some()) => {
@@ -90,6 +111,7 @@ impl Plan {
             layout,
             measurements,
             own_steps,
+            products,
             program,
             wholes,
         }))
@@ -119,10 +141,13 @@ impl Plan {
 
 /// Whether the tape is x·z and nothing else.
 pub(crate) fn is_linear(tape: &Tape) -> bool {
-    matches!(
-        tape.steps(),
-        [Step::Statistic(Statistic { measure: Measure::Dot, points: [a, b], lengths })] if a != b && lengths.is_empty()
-    )
+    matches!(tape.steps(), [only] if is_plain(only, &Measure::Dot))
+}
+
+/// Whether `step` is this `measure` of the two points, with no length scales.
+fn is_plain(step: &Step, measure: &Measure) -> bool {
+    matches!(step, Step::Statistic(it)
+        if it.measure == *measure && it.points[0] != it.points[1] && it.lengths.is_empty())
 }
 
 /// Every step's value on the pair (row, row).

@@ -152,21 +152,21 @@ impl<'a, T: Real> Sweep<'a, T> {
                         measurement.exact_distance(x, column_samples.row(column, &mut right))
                     })
                 };
-                measurement.measure(
-                    plan.level,
-                    strip,
-                    first,
-                    panel,
-                    workspace,
-                    &mut tiles.input(input)[..lines],
-                    exact,
-                );
+                let sums = &mut tiles.input(input)[..lines];
+                measurement.sum(plan.level, strip, first, panel, workspace, sums);
+                if let Some(products) = plan.products.filter(|it| it.measurement == input) {
+                    tiles.copy(input, products.input);
+                }
+                let sums = &mut tiles.input(input)[..lines];
+                measurement.conclude(plan.level, strip, first, panel, sums, exact);
             }
             if let (Some(Wholes { grid, table, .. }), Some(panel)) = (rows.wholes, &columns.wholes)
             {
                 let statistics =
                     plan.measurements.iter().filter_map(|each| each.on_wholes(grid.step));
-                for (input, statistic) in statistics.enumerate() {
+                let product = whole::Statistic { is_distance: false, scale: grid.step * grid.step };
+                let products = plan.products.map(|products| (products.input, product));
+                for (input, statistic) in statistics.enumerate().chain(products) {
                     let (rows, out) =
                         (&rows.indices[first..][..lines], &mut tiles.input(input)[..lines]);
                     whole::measure(plan.level, statistic, table, rows, panel, out);

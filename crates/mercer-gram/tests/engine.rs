@@ -370,6 +370,20 @@ fn only_a_square_linear_matrix_has_features_and_they_give_its_values() {
 }
 
 #[test]
+fn a_distance_shares_its_products_on_sparse_numbers_and_on_bits() {
+    let (context, kernel) = (Context::default(), Rbf::with_gamma(0.3).unwrap());
+    let composite = kernel.times(Polynomial::of_degree(2)).plus(Linear);
+    let numbers = data(70, 100, true, 0, 0).to_matrix();
+    for x in [numbers.map(f64::ceil), numbers] {
+        let x = x.to_samples().unwrap();
+        let (fast, alone) = (gram(&composite, &x, &context), gram(&kernel, &x, &context));
+        let (fast, expected) = (fast.unwrap(), values(&*plain(&composite, &x, &x, &context)));
+        assert_close(&values(&*fast), &expected, 1e-13, "a composite");
+        assert!(fast.cost() <= alone.unwrap().cost() + 12);
+    }
+}
+
+#[test]
 fn faults_are_errors() {
     let (huge, context) = ([[1e160], [-2e160]], Context::default());
     assert_eq!(

@@ -109,6 +109,16 @@ impl<T> Tiles<T> {
     pub fn input(&mut self, index: usize) -> &mut [Line<T>] {
         &mut self.0[index]
     }
+
+    /// Gives one input the values of another.
+    pub fn copy(&mut self, from: usize, to: usize)
+    where
+        T: Copy,
+    {
+        if let Ok([from, to]) = self.0.get_disjoint_mut([from, to]) {
+            to.copy_from_slice(from);
+        }
+    }
 }
 
 struct Compiler<'a> {

@@ -114,7 +114,7 @@ impl Measurement {
         Workspace { rare_sums: Vec::new(), fold }
     }
 
-    /// Prepares to [`measure`](Self::measure) the rows of `strip` against `panel`.
+    /// Prepares to [`sum`](Self::sum) the rows of `strip` against `panel`.
     pub fn start_panel<T: Real>(
         &self,
         strip: &Strip<T>,
@@ -128,10 +128,8 @@ impl Measurement {
         }
     }
 
-    /// Writes a line of `out` for each row of `strip` from `first` on. `exact(row, lane)` is asked for
-    /// the distances that have lost too many digits.
-    #[expect(clippy::too_many_arguments, reason = "the inner loop of the engine")]
-    pub fn measure<T: Real>(
+    /// Writes a line of sums over coordinates to `out` for each row of `strip` from `first` on.
+    pub fn sum<T: Real>(
         &self,
         level: Level,
         strip: &Strip<T>,
@@ -139,7 +137,6 @@ impl Measurement {
         panel: &Panel<T>,
         workspace: &mut Workspace<T>,
         out: &mut [Line<T>],
-        mut exact: impl FnMut(usize, usize) -> f64,
     ) {
         let rows = first..first + out.len();
         if self.skips_zeros() {
@@ -156,18 +153,29 @@ impl Measurement {
             }
         }
         if strip.rare_index.is_some() {
-            fold::add(&workspace.rare_sums[rows.clone()], out);
+            fold::add(&workspace.rare_sums[rows], out);
         }
-        if let Method::Expanded(_) = self.method {
-            let mut doubtful = [0; crate::sweep::TILE_ROWS];
-            if tile::distances(level, &strip.norms[rows.clone()], &panel.norms, out, &mut doubtful)
-            {
-                for ((row, line), mut lanes) in rows.zip(out).zip(doubtful) {
-                    while lanes != 0 {
-                        let lane = lanes.trailing_zeros() as usize;
-                        line.0[lane] = T::of(exact(row, lane));
-                        lanes &= lanes - 1;
-                    }
+    }
+
+    /// Turns those sums into the statistic. `exact(row, lane)` is asked for the distances that have
+    /// lost too many digits.
+    pub fn conclude<T: Real>(
+        &self,
+        level: Level,
+        strip: &Strip<T>,
+        first: usize,
+        panel: &Panel<T>,
+        sums: &mut [Line<T>],
+        mut exact: impl FnMut(usize, usize) -> f64,
+    ) {
+        let Method::Expanded(_) = self.method else { return };
+        let mut doubtful = [0; crate::sweep::TILE_ROWS];
+        if tile::distances(level, &strip.norms[first..], &panel.norms, sums, &mut doubtful) {
+            for ((row, line), mut lanes) in (first..).zip(sums).zip(doubtful) {
+                while lanes != 0 {
+                    let lane = lanes.trailing_zeros() as usize;
+                    line.0[lane] = T::of(exact(row, lane));
+                    lanes &= lanes - 1;
                 }
             }
         }
