@@ -18,6 +18,7 @@ from joblib.externals.loky import get_reusable_executor
 from scipy.sparse import issparse
 from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_svmlight_file
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 from sklearn.kernel_approximation import Nystroem
 from sklearn.metrics import pairwise, root_mean_squared_error
@@ -138,6 +139,17 @@ def call(
         result = run.time(stage, lambda: function(run.data.train.x))
         if score:
             run.score("value", score(result))
+
+    return only(SKLEARN, work)
+
+
+def substrings(length: int) -> Job:
+    """One stage: counting the substrings of texts, which the samples hold as ASCII codes."""
+
+    def work(run: Run) -> None:
+        texts = [row.tobytes().decode() for row in run.data.train.x.astype(np.uint8)]
+        counter = CountVectorizer(analyzer="char", ngram_range=(length, length))
+        run.score("value", run.time("transform", lambda: counter.fit_transform(texts)).nnz)
 
     return only(SKLEARN, work)
 

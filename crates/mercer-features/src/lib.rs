@@ -21,7 +21,6 @@ mod algebra;
 mod any;
 mod batch;
 mod column;
-mod convolution;
 mod count;
 mod density;
 mod exact;

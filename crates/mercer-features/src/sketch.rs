@@ -1,10 +1,11 @@
 //! TensorSketch (Pham and Pagh, 2013): random features for polynomial kernels.
 
-use mercer_core::{Context, Error, Result, Samples, Scalar, require};
+use mercer_core::{Context, Error, Result, RowBuffer, Samples, Scalar, require};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
+use realfft::num_complex::Complex;
+use realfft::{FftError, RealFftPlanner};
 
-use crate::convolution::Convolution;
 use crate::map::require_inputs;
 use crate::{FeatureMap, PolynomialMap};
 
@@ -22,6 +23,9 @@ pub struct TensorSketch {
     dimension: usize,
     slots: Vec<Slot>,
 }
+
+/// Rows are written out together, so that each feature gets a whole cache line at a time.
+const ROWS_AT_ONCE: usize = 8;
 
 /// Where one count sketch puts one coordinate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,22 +68,61 @@ impl TensorSketch {
         (self.exact, self.inputs, self.dimension, &self.slots)
     }
 
-    /// Each count sketch of the point with these `entries`, as buckets and what they receive.
-    fn count_sketches<S: Scalar>(
+    /// The slots of each factor.
+    fn factors(&self) -> impl Iterator<Item = &[Slot]> {
+        self.slots.chunks(self.inputs.saturating_add(1))
+    }
+
+    /// Adds to `buckets` one factor's count sketch of the point with these `entries`.
+    fn count<S: Scalar>(
         &self,
+        slots: &[Slot],
         entries: impl Iterator<Item = (usize, S)>,
-    ) -> Vec<Vec<(usize, S)>> {
+        buckets: &mut [S],
+    ) {
         let (_, gamma, coef0) = self.exact.parts();
         let (scale, constant) = (S::param("gamma", gamma).sqrt(), S::param("coef0", coef0).sqrt());
-        let scaled = entries.map(|(k, value)| (k, scale.clone() * value));
-        let point: Vec<_> = scaled.chain([(self.inputs, constant)]).collect();
-        let sketch = |slots: &[Slot]| {
-            let place = |(k, value): (usize, S)| {
-                (slots[k].bucket as usize, if slots[k].negated { -value } else { value })
-            };
-            point.iter().cloned().map(place).collect()
+        let mut add = |slot: Slot, scales: &[S; 2], value: S| {
+            let sum = &mut buckets[slot.bucket as usize];
+            *sum = sum.clone() + scales[usize::from(slot.negated)].clone() * value;
         };
-        self.slots.chunks(self.inputs.saturating_add(1)).map(sketch).collect()
+        let scales = [scale.clone(), -scale];
+        entries.for_each(|(k, value)| add(slots[k], &scales, value));
+        add(slots[self.inputs], &[S::one(), -S::one()], constant);
+    }
+
+    /// A circular convolution is a product of Fourier transforms.
+    fn convolve(&self, x: &Samples<'_>, columns: &mut [&mut [f64]]) -> Result<(), FftError> {
+        let (size, mut planner) = (self.dimension, RealFftPlanner::new());
+        let (forward, inverse) = (planner.plan_fft_forward(size), planner.plan_fft_inverse(size));
+        let (mut factor, mut product) = (forward.make_output_vec(), forward.make_output_vec());
+        let mut scratch =
+            vec![Complex::ZERO; forward.get_scratch_len().max(inverse.get_scratch_len())];
+        let mut block = vec![0.0; size * ROWS_AT_ONCE.min(x.nrows())];
+        let mut buffer = RowBuffer::default();
+        for first in (0..x.nrows()).step_by(ROWS_AT_ONCE) {
+            for (index, features) in (first..x.nrows()).zip(block.chunks_mut(size)) {
+                let row = x.row(index, &mut buffer);
+                // The inverse transform leaves this factor out.
+                product.fill(Complex::from(1.0 / size as f64));
+                for slots in self.factors() {
+                    features.fill(0.0);
+                    self.count(slots, row.entries(), features);
+                    forward.process_with_scratch(features, &mut factor, &mut scratch)?;
+                    product
+                        .iter_mut()
+                        .zip(&factor)
+                        .for_each(|(product, factor)| *product *= factor);
+                }
+                inverse.process_with_scratch(&mut product, features, &mut scratch)?;
+            }
+            for (feature, column) in columns.iter_mut().enumerate() {
+                for (value, features) in column[first..].iter_mut().zip(block.chunks_exact(size)) {
+                    *value = features[feature];
+                }
+            }
+        }
+        Ok(())
     }
 }
 
@@ -89,11 +132,13 @@ impl FeatureMap for TensorSketch {
     }
 
     fn formula<S: Scalar>(&self, x: &[S]) -> Vec<S> {
-        let mut product = vec![S::zero(); self.dimension];
+        let zeros = || vec![S::zero(); self.dimension];
+        let mut product = zeros();
         product[0] = S::one();
-        for sketch in self.count_sketches(x.iter().take(self.inputs).cloned().enumerate()) {
-            let mut next = vec![S::zero(); self.dimension];
-            for (bucket, value) in sketch {
+        for slots in self.factors() {
+            let (mut factor, mut next) = (zeros(), zeros());
+            self.count(slots, x.iter().take(self.inputs).cloned().enumerate(), &mut factor);
+            for (bucket, value) in factor.iter().enumerate().filter(|(_, value)| !value.is_zero()) {
                 for (j, feature) in product.iter().enumerate() {
                     let sum = &mut next[(j + bucket) % self.dimension];
                     *sum = sum.clone() + value.clone() * feature.clone();
@@ -110,13 +155,13 @@ impl FeatureMap for TensorSketch {
     }
 
     fn fill(&self, x: &Samples<'_>, columns: &mut [&mut [f64]]) -> Result<()> {
-        let mut convolution = Convolution::new(self.dimension);
-        x.for_each_row(|i, row| {
-            let sketches = self.count_sketches(row.entries().filter(|&(_, value)| value != 0.0));
-            let product = convolution.of(&sketches);
-            columns.iter_mut().zip(product).for_each(|(column, &value)| column[i] = value);
-        });
-        Ok(())
+        if self.slots.is_empty() {
+            // Degree 0 is the constant 1, with nothing to round.
+            columns.iter_mut().enumerate().for_each(|(j, column)| column.fill(f64::from(j == 0)));
+            return Ok(());
+        }
+        // The lengths are right, so all that can be refused is the NaN of an overflow.
+        self.convolve(x, columns).map_err(|_| Error::kernel_not_finite())
     }
 }
 

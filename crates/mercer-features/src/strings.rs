@@ -13,8 +13,16 @@ pub(crate) const ENTRY_BYTES: f64 = 64.0;
 /// A map with a feature for every possible string, of which any one text has few. A
 /// [`Vocabulary`](crate::Vocabulary) makes a sparse matrix of them.
 pub trait TextMap: Sync {
-    /// φ(text). Fails at once if it might not fit the memory budget.
-    fn features(&self, text: &str, ctx: &Context) -> Result<TextFeatures>;
+    /// Gives `add` each term of φ(text), with its string. Terms of the same string add up. Fails at
+    /// once if the features might not fit the memory budget.
+    fn terms(&self, text: &str, ctx: &Context, add: &mut dyn FnMut(&str, f64)) -> Result<()>;
+
+    /// φ(text).
+    fn features(&self, text: &str, ctx: &Context) -> Result<TextFeatures> {
+        let mut features = TextFeatures::new();
+        self.terms(text, ctx, &mut |name, term| *features.entry(name.into()).or_default() += term)?;
+        Ok(features)
+    }
 }
 
 /// φᵤ(text) is how often u occurs in it, for the strings u of one length. Its kernel is the
@@ -32,19 +40,17 @@ impl SpectrumMap {
 }
 
 impl TextMap for SpectrumMap {
-    fn features(&self, text: &str, ctx: &Context) -> Result<TextFeatures> {
-        let letters: Vec<char> = text.chars().collect();
-        let substrings = letters.windows(self.length);
-        afford(ctx, &letters, self.length, substrings.len() as f64)?;
-        let mut counts = BTreeMap::new();
-        for substring in substrings {
-            ctx.checkpoint()?;
-            *counts.entry(substring).or_insert(0.0) += 1.0;
+    fn terms(&self, text: &str, ctx: &Context, add: &mut dyn FnMut(&str, f64)) -> Result<()> {
+        let ways = (text.chars().count() + 1).saturating_sub(self.length);
+        afford(ctx, text, self.length, ways as f64)?;
+        let boundaries = || text.char_indices().map(|(at, _)| at).chain([text.len()]);
+        for (count, (start, end)) in boundaries().zip(boundaries().skip(self.length)).enumerate() {
+            if count % 1024 == 0 {
+                ctx.checkpoint()?;
+            }
+            add(&text[start..end], 1.0);
         }
-        Ok(counts
-            .into_iter()
-            .map(|(substring, count)| (substring.iter().collect(), count))
-            .collect())
+        Ok(())
     }
 }
 
@@ -83,43 +89,45 @@ impl SubsequenceMap {
 }
 
 impl TextMap for SubsequenceMap {
-    fn features(&self, text: &str, ctx: &Context) -> Result<TextFeatures> {
+    fn terms(&self, text: &str, ctx: &Context, add: &mut dyn FnMut(&str, f64)) -> Result<()> {
         let letters: Vec<char> = text.chars().collect();
         let Some(spare) = letters.len().checked_sub(self.length) else {
-            return Ok(TextFeatures::new());
+            return Ok(());
         };
         let choices = (1..=self.length).map(|i| (spare + i) as f64 / i as f64).product();
-        afford(ctx, &letters, self.length, choices)?;
+        afford(ctx, text, self.length, choices)?;
         // Letter i of a subsequence is looked for only where the rest still fits after it.
         let room_for = |i: usize| &letters[..=spare + i];
         let mut first_letters = BTreeMap::<char, Endings>::new();
         for (position, &letter) in room_for(0).iter().enumerate() {
             first_letters.entry(letter).or_default().push((position, self.decay));
         }
-        let (mut features, mut word) = (TextFeatures::new(), Vec::new());
+        let mut word = Vec::new();
         let mut pending: Vec<_> = first_letters.into_iter().map(|next| (0, next)).collect();
         while let Some((i, (letter, endings))) = pending.pop() {
             ctx.checkpoint()?;
             word.truncate(i);
             word.push(letter);
             if word.len() == self.length {
-                features.insert(word.iter().collect(), endings.iter().map(|ending| ending.1).sum());
+                add(&String::from_iter(&word), endings.iter().map(|ending| ending.1).sum());
             } else {
                 let longer = self.extend(room_for(word.len()), &endings);
                 pending.extend(longer.into_iter().map(|next| (word.len(), next)));
             }
         }
-        Ok(features)
+        Ok(())
     }
 }
 
 /// There are no more features than ways to pick them out of the text, or words in its alphabet.
-fn afford(ctx: &Context, letters: &[char], length: usize, ways: f64) -> Result<()> {
-    let alphabet = letters.iter().copied().fold(BTreeSet::new(), |mut alphabet, letter| {
-        alphabet.insert(letter);
-        alphabet
-    });
-    let most = ways.min((alphabet.len() as f64).powf(length as f64));
-    let job = format_args!("a text with up to {most:.1e} features");
-    ctx.afford(job, most * (ENTRY_BYTES + length as f64))
+fn afford(ctx: &Context, text: &str, length: usize, ways: f64) -> Result<()> {
+    let fits = |most: f64| {
+        let job = format_args!("a text with up to {most:.1e} features");
+        ctx.afford(job, most * (ENTRY_BYTES + length as f64))
+    };
+    fits(ways).or_else(|_| {
+        let mut alphabet = BTreeSet::new();
+        alphabet.extend(text.chars());
+        fits(ways.min((alphabet.len() as f64).powf(length as f64)))
+    })
 }

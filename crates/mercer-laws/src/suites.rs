@@ -65,8 +65,8 @@ impl Laws {
         Self { seed, ..self }
     }
 
-    /// Tests that `kernel` is symmetric and positive semidefinite, and that the engine computes its
-    /// formula from dense and sparse data.
+    /// Tests that `kernel` is symmetric and positive semidefinite, and, with the default `engine`
+    /// feature, that the engine computes its formula from dense and sparse data.
     pub fn kernel(&self, kernel: &impl Kernel) -> Result<(), Violation> {
         self.any_kernel(&AnyKernel::new(kernel), &|x, z| kernel.eval(x, z))
     }

@@ -63,7 +63,7 @@ fn a_seed_fixes_a_random_map() -> Result<()> {
 fn a_sketch_of_wide_sparse_rows_reads_only_their_entries() -> Result<()> {
     let x = Samples::sparse(100_000, vec![0, 2], vec![3, 99_999], vec![1.0, 2.0])?;
     let sketch = TensorSketch::new(PolynomialMap::homogeneous(2), 100_000, 4096, 0)?;
-    assert_eq!(sketch.transform(&x, &Context::default())?.norm_squared(), 25.0);
+    assert!((sketch.transform(&x, &Context::default())?.norm_squared() - 25.0).abs() < 1e-13);
     Ok(())
 }
 
@@ -97,6 +97,10 @@ fn errors_name_the_place_and_the_cause() {
     assert!(message(AllSubsetsMap.transform(&[[1.0; 20]], &tight)).contains("needs 48.0 MiB"));
     x[(700, 1)] = 1e200;
     assert!(message(ToyMap.transform(&x, &ctx)).starts_with("feature 1 of row 700 overflows"));
+    for dimension in [7, 8] {
+        let sketch = TensorSketch::new(PolynomialMap::of_degree(2), 2, dimension, 0).unwrap();
+        assert!(message(sketch.transform(&x, &ctx)).contains("overflows"));
+    }
     assert!(PolynomialMap::new(2, 1.0, -1.0).is_err() && RbfSeriesMap::with_sigma(0.0, 2).is_err());
 }
 

@@ -49,11 +49,12 @@ fn each_map_transforms_as_its_formula_reads() -> Outcome {
 
 #[test]
 fn wide_maps_transform_as_their_formulas_read() -> Outcome {
-    // More frequencies than one block holds, and sketches that go through the Fourier transform.
+    // More frequencies than one block holds, and sketches of each kind of length that the Fourier
+    // transform treats in its own way.
     let once = Laws::default().cases(1).seed(2);
     once.clone().inputs(1).map(&fourier(1, 1001)?)?;
-    for dimension in [1, 5, 8] {
-        once.clone().inputs(400).map(&sketch(2, 400, dimension)?)?;
+    for dimension in [1, 2, 5, 8, 30, 37, 59] {
+        once.clone().inputs(40).map(&sketch(2, 40, dimension)?)?;
     }
     Ok(())
 }

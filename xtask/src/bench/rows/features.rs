@@ -1,11 +1,14 @@
 //! Explicit feature maps, alone and against their kernels.
 
-use mercer::features::{FeatureMap, MonomialMap, PolynomialMap, RandomFourier, SpectralDensity};
+use mercer::features::{
+    FeatureMap, MonomialMap, PolynomialMap, RandomFourier, SpectralDensity, SpectrumMap,
+    TensorSketch, Vocabulary,
+};
 use mercer::kernels::{Polynomial, Rbf};
 use mercer::models::{KernelRidge, Loss, Primal};
 use mercer::{DVector, gram};
 
-use crate::data::{Dataset, Source};
+use crate::data::{Dataset, Source, Split};
 use crate::row::Row;
 use crate::run::Run;
 use crate::score::Score;
@@ -23,6 +26,10 @@ pub fn rows() -> Vec<Row> {
         monomials("monomials-quintic", public::housing(), 5),
         monomials("monomials-small", synthetic::regression(500, 8), 2),
         monomials("monomials-wide", synthetic::regression(10_000, 60), 2),
+        sketch("sketch-narrow", 54, 4),
+        sketch("sketch-wide", 784, 2),
+        substrings("substrings-few", 4, 5),
+        substrings("substrings-many", 26, 4),
         map_or_kernel(4, &[2, 6, 9, 12]),
         map_or_kernel(8, &[2, 3, 4, 5]),
         map_or_kernel(32, &[1, 2]),
@@ -59,6 +66,55 @@ fn monomials(name: &str, source: Source, degree: u16) -> Row {
         Ok(())
     })
     .peers(format!("call('transform', PolynomialFeatures({degree}).fit_transform, np.sum)"))
+}
+
+/// 1,000 random features of a polynomial kernel, for 2,000 rows. Drawing the tables is timed too.
+fn sketch(name: &str, inputs: usize, degree: u16) -> Row {
+    const DIMENSION: usize = 1000;
+    let gamma = 1.0 / inputs as f64;
+    Row::new(name, synthetic::regression(2000, inputs), move |run, Dataset { train, .. }| {
+        let (exact, context) = (PolynomialMap::new(degree, gamma, 1.0)?, run.context.clone());
+        let features = run.time("transform", || {
+            TensorSketch::new(exact, inputs, DIMENSION, 0)?.transform(&train.x, &context)
+        })?;
+        let (x, features) = (train.keep(|row| row < SAMPLE).x, features.rows(0, SAMPLE));
+        let exact = gram::matrix(&Polynomial::new(degree, gamma, 1.0)?, &x, &x, &context)?;
+        let error = Score::rmse((features * features.transpose()).as_slice(), exact.as_slice());
+        // Each estimate has a variance of at most (2 + 3ⁿ) K(x, x) K(z, z) / D.
+        let spread = ((2.0 + 3f64.powi(degree.into())) / DIMENSION as f64).sqrt();
+        run.require(
+            error.value() < spread * exact.diagonal().mean(),
+            "the error is above its bound",
+        );
+        run.score(error);
+        Ok(())
+    })
+    .peers(format!(
+        "call('transform', PolynomialCountSketch(gamma={gamma}, degree={degree}, coef0=1, \
+         n_components={DIMENSION}).fit_transform)"
+    ))
+}
+
+/// The counts of substrings in 2,000 texts of 300 letters, which the data holds as their codes.
+fn substrings(name: &str, letters: u8, length: usize) -> Row {
+    let source = synthetic::regression(2000, 300).map(move |Dataset { train, test }| {
+        let code = |value: &f64| 97.0 + (1e6 * value).floor().rem_euclid(letters.into());
+        let codes = train.x.to_matrix().iter().map(code).collect();
+        Ok(Dataset { train: Split::dense(300, codes, train.y)?, test })
+    });
+    Row::new(name, source, move |run, Dataset { train, .. }| {
+        let (map, context, mut texts) =
+            (SpectrumMap::new(length)?, run.context.clone(), Vec::new());
+        train.x.for_each_row(|_, row| {
+            texts.push(String::from_iter(row.values().iter().map(|&code| char::from(code as u8))));
+        });
+        let counts = run.time("transform", || {
+            Vocabulary::new(map, &texts, &context)?.transform(&texts, &context)
+        })?;
+        run.score(Score::Value(counts.stored() as f64));
+        Ok(())
+    })
+    .peers(format!("substrings({length})"))
 }
 
 /// The same ridge fit of 2,000 rows, over the features of a polynomial kernel and through it.
