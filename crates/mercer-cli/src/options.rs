@@ -10,6 +10,7 @@ use mercer::Context;
 use mercer::io::{
     DateOrder, Decimal, Error, Format, Pipeline, ReadOptions, Reader, Rereadable, Result, file,
 };
+use mercer::models::threads::MAX_THREADS;
 
 use crate::terminal::Bar;
 
@@ -66,6 +67,7 @@ pub struct DataFile {
 pub struct Resources {
     /// Threads to use, which never changes a result [default: one for each core]
     #[arg(long, help_heading = "Resources", value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(..=MAX_THREADS as i64))]
     threads: Option<u16>,
 
     /// Memory to use beyond the data, such as 256M or 2G [default: 4G]

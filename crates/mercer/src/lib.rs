@@ -51,4 +51,5 @@ pub mod prelude {
 #[doc = include_str!("../docs/svm.md")]
 #[doc = include_str!("../docs/models.md")]
 #[doc = include_str!("../docs/losses.md")]
+#[doc = include_str!("../docs/tuning.md")]
 struct Manual;

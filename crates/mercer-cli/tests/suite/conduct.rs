@@ -129,6 +129,7 @@ fn wrong_usage_exits_with_2_and_names_the_fix() {
         ("fit small.csv -o out", "--target must name"),
         ("fit small.csv --target y --nu 0.5 -o out", "it is for --model nu-svc"),
         ("fit small.csv --target y -g 0.5 -o out", "--kernel 'rbf(gamma=0.5)'"),
+        ("fit small.csv --target y --threads 5000 -o out", "1024"),
         ("fit small.csv --target y -C -1 -o out", "positive"),
         ("fit small.csv --target y --holdout 1 -o out", "between 0 and 1"),
         ("fit small.csv --target y --kernel 'rbf(' -o out", "--kernel"),

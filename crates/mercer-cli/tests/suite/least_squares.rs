@@ -39,6 +39,21 @@ fn every_model_learns_the_penguins_exactly_and_on_landmarks() {
 }
 
 #[test]
+fn ridge_and_logistic_are_optimal_for_their_own_data_alone() {
+    let folder = with_wave(60);
+    folder.write("other.csv", folder.read("wave.csv").replacen("\n0.", "\n1.", 5));
+    for model in [
+        "--target y --model ridge --weight idle",
+        "--target side --model ridge --class-weight left=3 --no-intercept",
+        "--target side --model logistic --class-weight balanced --holdout 0.2",
+    ] {
+        folder.ok(&format!("fit wave.csv {model} --lambda 0.1 --no-tune -o m"));
+        assert_eq!(folder.ok("verify m wave.csv --json").json()["optimal"], true, "{model}");
+        assert_eq!(folder.run("verify m other.csv --json").json()["optimal"], false, "{model}");
+    }
+}
+
+#[test]
 fn logistic_probabilities_are_the_sigmoid_of_the_scores() {
     let folder = with_wave(60);
     folder.ok("fit wave.csv --target side --drop y --model logistic --lambda 1 -o m");

@@ -4,6 +4,7 @@ use mercer_core::{Context, Report, Samples};
 use mercer_kernels::AnyKernel;
 use mercer_models::{
     KernelLogistic, KernelPca, KernelRidge, LogisticModel, PcaModel, RidgeClassifier, RidgeModel,
+    Verification,
 };
 use serde_json::json;
 
@@ -24,7 +25,15 @@ pub(crate) static RIDGE: Kind = Kind {
     about: "kernel ridge regression, or classification by least squares",
     settings: PENALISED,
     goal: |_| Goal::NumbersFirst,
-    fit: ridge,
+    fit: |rows, settings| {
+        let (ridge, weights) = (ridge(rows, settings)?, rows.weights_by_class(settings)?);
+        Ok(match rows.y {
+            Target::Labels(labels) => {
+                Box::new(ridge.fit_labels(rows.x, &labels.codes, Some(&weights))?)
+            }
+            _ => Box::new(ridge.fit_weighted(rows.x, rows.values()?, &weights)?),
+        })
+    },
     tunable: Tunable::by(|_| &[Knob::Width, Knob::Lambda]),
     restore: |node| match node.has("labels") {
         true => restore::<RidgeClassifier<usize>>(node),
@@ -37,7 +46,10 @@ pub(super) static LOGISTIC: Kind = Kind {
     about: "kernel logistic regression: a classifier with probabilities",
     settings: PENALISED,
     goal: |_| Goal::Only(Task::Classify),
-    fit: logistic,
+    fit: |rows, settings| {
+        let (logistic, weights) = (logistic(rows, settings)?, rows.weights_by_class(settings)?);
+        Ok(Box::new(logistic.fit_weighted(rows.x, &rows.labels()?.codes, &weights)?))
+    },
     tunable: Tunable::by(|_| &[Knob::Width, Knob::Lambda]),
     restore: restore::<LogisticModel<usize>>,
 };
@@ -52,31 +64,25 @@ pub(super) static PCA: Kind = Kind {
     restore: restore::<PcaModel>,
 };
 
-fn ridge(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+fn ridge<'a>(rows: &Training<'a>, settings: &mut Settings) -> Result<KernelRidge<&'a AnyKernel>> {
     let ridge = KernelRidge::new(rows.kernel)
         .lambda(*settings.lambda.get_or_insert(LAMBDA))
         .intercept(!settings.no_intercept)
         .landmarks(rows.landmarks(settings)?)
         .context(rows.ctx.clone());
-    let ridge = settings.tol.into_iter().fold(ridge, KernelRidge::tolerance);
-    let weights = rows.weights_by_class(settings)?;
-    Ok(match rows.y {
-        Target::Labels(labels) => {
-            Box::new(ridge.fit_labels(rows.x, &labels.codes, Some(&weights))?)
-        }
-        _ => Box::new(ridge.fit_weighted(rows.x, rows.values()?, &weights)?),
-    })
+    Ok(settings.tol.into_iter().fold(ridge, KernelRidge::tolerance))
 }
 
-fn logistic(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
+fn logistic<'a>(
+    rows: &Training<'a>,
+    settings: &mut Settings,
+) -> Result<KernelLogistic<&'a AnyKernel>> {
     let logistic = KernelLogistic::new(rows.kernel)
         .lambda(*settings.lambda.get_or_insert(LAMBDA))
         .intercept(!settings.no_intercept)
         .landmarks(rows.landmarks(settings)?)
         .context(rows.ctx.clone());
-    let logistic = settings.tol.into_iter().fold(logistic, KernelLogistic::tolerance);
-    let weights = rows.weights_by_class(settings)?;
-    Ok(Box::new(logistic.fit_weighted(rows.x, &rows.labels()?.codes, &weights)?))
+    Ok(settings.tol.into_iter().fold(logistic, KernelLogistic::tolerance))
 }
 
 fn pca(rows: &Training<'_>, settings: &mut Settings) -> Result<Box<dyn Model>> {
@@ -99,6 +105,11 @@ impl Model for RidgeModel {
         let model = self.clone().with_context(ctx.clone());
         Ok(Predicted::Values(RidgeModel::predict(&model, x)?).into())
     }
+
+    fn verify(&self, rows: &Training<'_>, settings: &Settings) -> Result<Option<Verification>> {
+        let ridge = ridge(rows, &mut settings.clone())?;
+        Ok(Some(ridge.verify(self, rows.x, rows.values()?, rows.weights)?))
+    }
 }
 
 impl Model for RidgeClassifier<usize> {
@@ -112,6 +123,12 @@ impl Model for RidgeClassifier<usize> {
         let scores = self.clone().with_context(ctx.clone()).scores(x)?;
         let predicted = Predicted::by_scores(&scores);
         Ok(Outputs { scores: Some(scores), ..predicted.into() })
+    }
+
+    fn verify(&self, rows: &Training<'_>, settings: &Settings) -> Result<Option<Verification>> {
+        let (ridge, weights) =
+            (ridge(rows, &mut settings.clone())?, rows.weights_by_class(settings)?);
+        Ok(Some(ridge.verify_labels(self, rows.x, &rows.labels()?.codes, Some(&weights))?))
     }
 }
 
@@ -127,6 +144,12 @@ impl Model for LogisticModel<usize> {
         let probabilities = wanted.probabilities.then(|| self.probabilities_of(&scores));
         let predicted = Predicted::by_scores(&scores);
         Ok(Outputs { scores: Some(scores), probabilities, ..predicted.into() })
+    }
+
+    fn verify(&self, rows: &Training<'_>, settings: &Settings) -> Result<Option<Verification>> {
+        let (logistic, weights) =
+            (logistic(rows, &mut settings.clone())?, rows.weights_by_class(settings)?);
+        Ok(Some(logistic.verify(self, rows.x, &rows.labels()?.codes, Some(&weights))?))
     }
 }
 

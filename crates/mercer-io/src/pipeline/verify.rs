@@ -38,7 +38,8 @@ impl Pipeline {
         let examples = self.preprocessor.examples(&dataset, ctx)?;
         let training = examples.training(&self.preprocessor, self.model.kernel(), origin.seed, ctx);
         self.model.verify(&training, &self.settings)?.ok_or_else(|| {
-            Error::Usage(format!("this {} model has no certificate to verify", self.kind.name))
+            let (name, others) = (self.kind.name, "the SVMs, ridge, logistic and representer do");
+            Error::Usage(format!("{name} has no certificate to verify; {others}"))
         })
     }
 }

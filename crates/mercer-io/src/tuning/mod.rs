@@ -20,8 +20,10 @@ use crate::{Dataset, Error, FitOptions, Preprocessor, Result, Target, Task, limi
 const FOLDS: usize = 5;
 /// With fewer rows than this, a choice among settings is a choice by chance.
 const FEWEST_ROWS: usize = 10;
-/// Enough held-out rows for a score, and for intervals alone.
-const SCORED_ROWS: [usize; 2] = [6000, 2000];
+/// Enough held-out rows for a score, for one over many classes, and for intervals alone.
+const SCORED_ROWS: [usize; 3] = [6000, 1000, 2000];
+/// Past this, the pairs of classes make each further fold about as dear as the fit itself.
+const MANY_CLASSES: usize = 100;
 /// For intervals alone, a fit to a fold has at most this many rows, or a fifth of all.
 const CALIBRATION_ROWS: usize = 1000;
 
@@ -93,8 +95,7 @@ pub fn tune(
     let settings = Settings { class_weight: None, probability: false, ..options.settings.clone() };
     let (metric, rough) = (metric(task, &settings), &FitOptions { settings, ..options.clone() });
     let trials = Trials { kind, dataset, options: rough, space: &space, metric, targets, weights };
-    let (folds, halving) =
-        (folds(dataset, options)?, halving(kind, dataset.len(), is_asked, tunes));
+    let (folds, halving) = (folds(dataset, options)?, halving(kind, dataset, is_asked, tunes));
     let mut search =
         Search::new(folds.clone()).metric(metric).weights(weights).context(ctx.clone());
     search = search.halving(Halving { seed: options.seed, ..halving });
@@ -177,11 +178,16 @@ fn folds(dataset: &Dataset, options: &FitOptions) -> Result<Folds> {
 }
 
 /// Whoever asks for folds gets all the rows of all of them.
-fn halving(kind: &Kind, rows: usize, is_asked: bool, tunes: bool) -> Halving {
+fn halving(kind: &Kind, dataset: &Dataset, is_asked: bool, tunes: bool) -> Halving {
+    let rows = dataset.len();
+    let has_many_classes =
+        matches!(dataset.target(), Target::Labels(labels) if labels.classes.len() > MANY_CLASSES);
     let (fitted_rows, scored_rows) = match (is_asked, tunes) {
         (true, _) => return Halving::default(),
-        (false, true) => (kind.tunable.rows.max(rows / 4), SCORED_ROWS[0]),
-        (false, false) => (CALIBRATION_ROWS.max(rows / 5), SCORED_ROWS[1]),
+        (false, true) => {
+            (kind.tunable.rows.max(rows / 4), SCORED_ROWS[usize::from(has_many_classes)])
+        }
+        (false, false) => (CALIBRATION_ROWS.max(rows / 5), SCORED_ROWS[2]),
     };
     Halving { fitted_rows, scored_rows, ..Halving::default() }
 }
