@@ -33,6 +33,18 @@ fn classes() {
     assert_refused(fit, &[&format!("past the limit of {}", limits::CLASSES)]);
 }
 
+/// Their pairs are solved in more than one batch.
+#[test]
+fn a_hundred_classes_are_each_told_from_the_rest() {
+    let rows: String =
+        (0..200).map(|row| format!("{},c{:02}\n", 7 * (row % 100), row % 100)).collect();
+    let (data, ctx) = (Data::parse(format!("x,y\n{rows}")).unwrap(), Context::default());
+    let options = FitOptions { no_tune: true, ..FitOptions::target("y") };
+    let model = Pipeline::fit(data.clone(), &options, &ctx).unwrap().pipeline;
+    let rows = model.parser().examples(data).unwrap();
+    assert_eq!(model.evaluate_dataset(&rows, &ctx).unwrap().score(), ("accuracy", 1.0));
+}
+
 #[test]
 fn unpacked_size() {
     let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());

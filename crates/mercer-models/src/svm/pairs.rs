@@ -15,6 +15,9 @@ use super::start::{scattered, start_from_other_c};
 use crate::votes::class_pairs;
 use crate::{Coefficients, folds};
 
+/// Pairs whose solutions are held at once. Millions of them take many times the model's memory.
+const BATCH: usize = 4096;
+
 /// What margin violations cost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Penalty {
@@ -90,13 +93,10 @@ impl Task<'_> {
         let (context, settings) = (&self.options.context, self.options.settings()?);
         let sizes: Vec<usize> = self.members.iter().map(Vec::len).collect();
         let folds = self.calibration.map(|seed| folds::deal(self.members, calibrate::FOLDS, seed));
-        let mut pairs: Vec<_> = class_pairs(sizes.len()).enumerate().collect();
-        // The largest go first, so that no thread is left with one at the end.
-        pairs.sort_by_key(|&(_, (a, b))| std::cmp::Reverse((sizes[a] + sizes[b]).ilog2()));
-        let (count, done) = (pairs.len(), AtomicUsize::new(0));
+        let (count, done) = (sizes.len() * sizes.len().saturating_sub(1) / 2, AtomicUsize::new(0));
         let inner = if count == 1 { context.clone() } else { context.quiet() };
 
-        let mut solved = threads::map(context, work, pairs, |(output, (a, b))| {
+        let solve = |(output, (a, b)): (usize, (usize, usize))| {
             let rows = [&self.members[a][..], &self.members[b]].concat();
             let pair_gram = cache.of_groups(&[a, b]);
             let weights = rows.iter().map(|&row| self.weights[row]).collect();
@@ -132,22 +132,26 @@ impl Task<'_> {
             let mut terms = Term::of_vector(rows.into_iter().zip(separator.beta));
             terms.iter_mut().for_each(|term| term.output = output);
             Ok((output, terms, separator.intercept, sigmoid, separator.report))
-        })?;
-        solved.sort_by_key(|solved| solved.0);
+        };
 
-        let (mut coefficients, mut sigmoids, mut reports) =
-            (Coefficients::default(), Vec::new(), Vec::new());
-        for (_, terms, intercept, sigmoid, report) in solved {
-            coefficients.terms.extend(terms);
-            coefficients.intercepts.push(intercept);
-            sigmoids.push(sigmoid);
-            reports.push(report);
+        let (mut coefficients, mut sigmoids) = (Coefficients::default(), Vec::new());
+        let (mut iterations, mut merged) = (Vec::new(), None);
+        let mut pairs = class_pairs(sizes.len()).enumerate();
+        while iterations.len() < count {
+            let mut batch = Vec::from_iter(pairs.by_ref().take(BATCH));
+            // The largest go first, so that no thread is left with one at the end.
+            batch.sort_by_key(|&(_, (a, b))| std::cmp::Reverse((sizes[a] + sizes[b]).ilog2()));
+            let mut solved = threads::map(context, work, batch, solve)?;
+            solved.sort_by_key(|solved| solved.0);
+            for (_, terms, intercept, sigmoid, report) in solved {
+                coefficients.terms.extend(terms);
+                coefficients.intercepts.push(intercept);
+                sigmoids.push(sigmoid);
+                iterations.push(report.iterations);
+                merged = merged.into_iter().chain([report]).reduce(Report::merge);
+            }
         }
-        let iterations = reports.iter().map(|report| report.iterations).collect();
-        let report = reports
-            .into_iter()
-            .reduce(Report::merge)
-            .ok_or_else(|| Error::Data("a classifier needs two classes".into()))?;
+        let report = merged.ok_or_else(|| Error::Data("a classifier needs two classes".into()))?;
         Ok(Fitted { coefficients, sigmoids: sigmoids.into_iter().collect(), iterations, report })
     }
 }
