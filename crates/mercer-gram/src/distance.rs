@@ -22,18 +22,7 @@ pub(crate) fn separation(kernel: &Tape, samples: &Samples<'_>) -> Option<Tape> {
         return None;
     }
 
-    let profile = |value: f64| {
-        let fix =
-            |step: &Step| if is_statistic(step) { Step::Constant(value) } else { step.clone() };
-        let tape = Tape::new(steps.iter().map(fix).collect(), params.clone()).ok()?;
-        Points::<f64>::evaluate(&[], &[], |pair| tape.replay(pair)).ok()
-    };
-    let probes = std::iter::once(0.0).chain((-240..240).map(|i| (f64::from(i) / 3.0).exp2()));
-    let values = probes.map(profile).collect::<Option<Vec<f64>>>()?;
-    let rounding = 8.0 * f64::EPSILON * values[0].abs();
-    let falls = values.windows(2).all(|pair| pair[1] <= pair[0] + rounding);
-
-    let statistic = Tape::new(steps[..=first].to_vec(), params).ok()?;
+    let statistic = Tape::new(steps[..=first].to_vec(), params.clone()).ok()?;
     let mut buffer = RowBuffer::default();
     let mut is_zero_at = |index| {
         let row = samples.row(index, &mut buffer);
@@ -44,5 +33,19 @@ pub(crate) fn separation(kernel: &Tape, samples: &Samples<'_>) -> Option<Tape> {
         Step::Statistic(Statistic { measure: Measure::SqDist | Measure::L1Dist, .. }) => true,
         _ => (0..samples.nrows()).all(&mut is_zero_at),
     };
-    (falls && is_distance).then_some(statistic)
+    if !is_distance {
+        return None;
+    }
+
+    // The kernel as a function of its statistic, which the first coordinate stands in for.
+    let (measure, points) = (Measure::Coordinate(0), [Side::X, Side::Z]);
+    let input = Step::Statistic(Statistic { measure, points, lengths: Vec::new() });
+    let replaced = steps.iter().map(|step| if is_statistic(step) { &input } else { step });
+    let tape = Tape::new(replaced.cloned().collect(), params).ok()?;
+    let profile =
+        |value| Points::evaluate(&[value], &[0.0], |pair| tape.replay_with(&[], pair)).ok();
+    let probes = std::iter::once(0.0).chain((-240..240).map(|i| (f64::from(i) / 3.0).exp2()));
+    let values = probes.map(profile).collect::<Option<Vec<f64>>>()?;
+    let rounding = 8.0 * f64::EPSILON * values[0].abs();
+    values.windows(2).all(|pair| pair[1] <= pair[0] + rounding).then_some(statistic)
 }

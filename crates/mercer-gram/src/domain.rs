@@ -4,6 +4,8 @@ use mercer_core::tape::Param;
 use mercer_core::{Context, DMatrix, Error, Gram, Result, Term};
 use mercer_kernels::Properties;
 
+use crate::{Near, Search};
+
 /// A kernel together with the kind of data that it reads. Every
 /// [`Kernel`](mercer_kernels::Kernel) is one, as are [`Pairwise`](crate::Pairwise) and
 /// [`Precomputed`](crate::Precomputed).
@@ -126,6 +128,17 @@ pub trait Basis: Clone + Send + Sync {
     /// distance does, and more accurately: ‖x − z‖² for the RBF kernel.
     fn separations(&self) -> Option<Self> {
         None
+    }
+
+    /// Gives `finish` the number of each row of `query` and its nearest xᵢ, nearest first.
+    fn nearest<R: Send>(
+        &self,
+        query: &Self::Rows<'_>,
+        search: &Search<'_>,
+        context: &Context,
+        finish: impl Fn(usize, Vec<Near>) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        search.in_matrix(&*self.cross(query, context)?, context, finish)
     }
 }
 

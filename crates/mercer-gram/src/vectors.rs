@@ -9,12 +9,13 @@ use mercer_simd::{Level, level, threads};
 
 use crate::distance::separation;
 use crate::domain::combination;
+use crate::nearest::Index;
 use crate::plain::plain_of_tape;
 use crate::plan::{Plan, is_linear};
 use crate::source::Source;
 use crate::sweep::Selection;
 use crate::tiled::{Panels, Tiled, unpacked};
-use crate::{Basis, Data, Domain, centre, linear};
+use crate::{Basis, Data, Domain, Near, Search, centre, linear};
 
 /// With up to this many queries, the basis takes the column side of the tiles, to fill their lanes.
 const FEW_QUERIES: usize = 12;
@@ -86,6 +87,8 @@ struct Shared {
     panels: [Panels<f64>; 2],
     /// Whether these are weight vectors, each of which is one output.
     weights: Option<Vec<f64>>,
+    /// Made for the first search.
+    index: OnceLock<Option<Index>>,
 }
 
 impl Vectors {
@@ -111,7 +114,8 @@ impl Vectors {
         weights: Option<Vec<f64>>,
     ) -> Self {
         let panels = [(); 2].map(|()| unpacked(samples.nrows()));
-        Self(Arc::new(Shared { kernel, samples, plan: OnceLock::new(), panels, weights }))
+        let (plan, index) = (OnceLock::new(), OnceLock::new());
+        Self(Arc::new(Shared { kernel, samples, plan, panels, weights, index }))
     }
 
     /// It depends on the basis alone, so a query's result does not depend on the rest of its batch,
@@ -123,6 +127,22 @@ impl Vectors {
             Ok(Plan::new(kernel.as_tape(), samples, width, level(), &context)?.map(Arc::new))
         };
         if width == samples.ncols() { threads::once(plan, make).clone() } else { make() }
+    }
+
+    /// The index for queries of this `width`, if one helps and fits the budget.
+    fn index(&self, width: usize, context: &Context) -> Result<Option<&Index>> {
+        let Shared { samples, index, .. } = &*self.0;
+        let bytes = Index::BYTES.saturating_mul(self.len()).saturating_mul(width + 2);
+        if width != samples.ncols() || bytes > context.memory() {
+            return Ok(None);
+        }
+        if index.get().is_none()
+            && let Some(plan) = self.plan(width, context)?
+        {
+            let made = Index::new(&plan, samples, context)?;
+            index.get_or_init(|| made);
+        }
+        Ok(index.get().and_then(Option::as_ref))
     }
 
     /// Adds in the same order as the tiles do, so it gives the same bits.
@@ -250,6 +270,20 @@ impl Basis for Vectors {
         let tape = separation(kernel.as_tape(), samples)?;
         let kernel = AnyKernel::from_parts(tape, kernel.properties(), None);
         Some(Self::unchecked(kernel, Arc::clone(&self.0.samples), None))
+    }
+
+    fn nearest<R: Send>(
+        &self,
+        query: &Samples<'_>,
+        search: &Search<'_>,
+        context: &Context,
+        finish: impl Fn(usize, Vec<Near>) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        check_query(self.kernel(), self.samples(), query)?;
+        match self.index(query.ncols(), context)?.filter(|_| search.diagonal.is_none()) {
+            Some(index) => search.in_index(index, [self.samples(), query], context, finish),
+            None => search.in_matrix(&*self.cross(query, context)?, context, finish),
+        }
     }
 }
 

@@ -79,7 +79,9 @@ fn sum_pairs(a: &[f64], b: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
         || {
             let mut sums = [0.0; SUMS];
             for (a, b) in a.iter().zip(b) {
-                (0..SUMS).for_each(|k| sums[k] += term(a[k], b[k]));
+                for k in 0..SUMS {
+                    sums[k] += term(a[k], b[k]);
+                }
             }
             sums
         },

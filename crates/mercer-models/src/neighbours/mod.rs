@@ -1,13 +1,11 @@
 //! k-nearest neighbours in the kernel's own distance, √(k(x, x) + k(z, z) − 2k(x, z)).
 
 mod models;
-mod search;
 
 use mercer_core::{Context, Error, Gram, Result, require};
-use mercer_gram::{Basis, Data, Domain, Vectors};
+use mercer_gram::{Basis, Data, Domain, Near, Search, Vectors};
 
 pub use self::models::{KnnClassifier, KnnModel};
-use self::search::{Near, Search};
 use crate::Label;
 use crate::input::{self, Classes};
 
@@ -209,12 +207,12 @@ impl<B: Basis> Neighbourhood<B> {
     ) -> Result<Vec<R>> {
         let (weights, neighbours) = (&self.weights[..], self.rule.neighbours as f64);
         let search = Search { diagonal: self.diagonal(), weights, neighbours };
-        let kernel = self.basis.cross(rows, &self.context)?;
-        let separations = match &self.measure {
-            Measure::Separations(separations) => Some(separations.cross(rows, &self.context)?),
-            Measure::Diagonal(_) => None,
+        let kernel = self.basis.plain_cross(rows, &self.context)?;
+        let searched = match &self.measure {
+            Measure::Separations(separations) => separations,
+            Measure::Diagonal(_) => &self.basis,
         };
-        search.run(&**separations.as_ref().unwrap_or(&kernel), &self.context, |query, near| {
+        searched.nearest(rows, &search, &self.context, |query, near| {
             answer(&*kernel, query, self.shares(&near, |row| kernel.entry(row, query))?)
         })
     }

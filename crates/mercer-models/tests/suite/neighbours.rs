@@ -1,6 +1,6 @@
 //! k-nearest neighbours.
 
-use mercer_core::{DMatrix, Result};
+use mercer_core::{Context, DMatrix, Result, ToSamples};
 use mercer_kernels::{AnyKernel, Cosine, Kernel, Laplacian, Linear, Polynomial, Sigmoid};
 use mercer_models::Knn;
 
@@ -34,6 +34,50 @@ fn the_search_finds_what_sorting_every_distance_finds() -> Result<()> {
             assert_eq!(found, by_distance(&kernel, &x, z)[..7], "{kernel:?}");
         }
     }
+    Ok(())
+}
+
+/// With no memory for an index, a model looks at every row.
+#[test]
+fn an_index_finds_what_a_scan_finds() -> Result<()> {
+    type Shape = fn(usize, f64) -> f64;
+    let shapes: [Shape; 5] = [
+        |_, x| x,
+        |_, x| (3.0 * x).round() / 10.0,
+        |row, x| x + 1e5 * (row % 2) as f64,
+        |row, x| if row == 7 { 1e25 * x } else { x },
+        |_, x| 1e-100 * x,
+    ];
+    // A tree of two storeys, a tree of one, and two sieves.
+    for (rows, columns) in [(4300, 2), (2100, 1), (1300, 3), (200, 40)] {
+        let weights = uniform(rows, 1, 3).map(|w| if w > 0.9 { 1e20 } else { 1.2 + w });
+        for (seed, shape) in (0..).zip(shapes) {
+            let draw = |rows, seed| {
+                uniform(rows, columns, seed).map_with_location(|row, _, x| shape(row, x))
+            };
+            let (x, query) = (draw(rows, seed), draw(30, seed + 9));
+            let (x, query) = (x.to_samples()?, query.to_samples()?);
+            let x = if seed == 1 { x.compressed() } else { x };
+            for (kernel, k) in
+                [(AnyKernel::new(&Linear), 3), (AnyKernel::new(&Laplacian::new(1.0)?), 70)]
+            {
+                let knn = Knn::new(kernel).neighbours(k);
+                let model = knn.fit_weighted(&x, &vec![0.0; rows], weights.as_slice())?;
+                let indexed = model.neighbourhood().nearest(&query)?;
+                let model = model.with_context(Context::default().with_memory(1));
+                let scanned = model.neighbourhood().nearest(&query)?;
+                assert_eq!(indexed, scanned, "{rows} × {columns}, shape {seed}, k = {k}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_huge_weight_does_not_hide_nearer_rows() -> Result<()> {
+    let (x, y) = (column(&[9.0, 1.0, 2.0, 8.0]), [0.0, 1.0, 3.0, 0.0]);
+    let model = Knn::new(Linear).neighbours(2).fit_weighted(&x, &y, &[1e20, 1.0, 1.0, 1.0])?;
+    assert_eq!(model.predict(&[[0.0]])?, [2.0]);
     Ok(())
 }
 
