@@ -5,6 +5,7 @@ use std::f64::consts::LN_10;
 use mercer_core::tape::Param;
 use mercer_core::{Context, DMatrix, Error, Gram, Report, Result};
 use mercer_solvers::gaussian::{Found, Likelihood, Posterior, Slope, maximise};
+use mercer_solvers::linalg::Stored;
 
 use super::Options;
 use crate::input::{self, pick};
@@ -23,6 +24,8 @@ type Matrix<'a> = Result<Box<dyn Gram + 'a>>;
 pub(super) struct Family<'a> {
     gram: &'a dyn Fn(&[f64]) -> Matrix<'a>,
     derivative: &'a dyn Fn(&[f64], usize) -> Matrix<'a>,
+    /// The matrix of a kernel that has nothing to learn, if it is worth keeping.
+    stored: Option<Stored>,
     values: Vec<f64>,
     free: Vec<usize>,
     rows: Vec<usize>,
@@ -70,12 +73,16 @@ impl<'a> Family<'a> {
         let is_free = |at: &usize| {
             values[*at] > 0.0 && options.fixed.as_ref().is_some_and(|fixed| !fixed.contains(at))
         };
-        let free = (0..values.len()).filter(is_free).collect();
+        let free = Vec::from_iter((0..values.len()).filter(is_free));
+        let is_reused = free.is_empty() && (options.amplitude.is_none() || options.noise.is_none());
+        let stored =
+            if is_reused { Stored::if_quicker(&*gram(&values)?, &options.context)? } else { None };
         let (rows, weights, quiet) = (rows.to_vec(), weights.to_vec(), options.context.quiet());
         let targets = targets.iter().map(|y| y - mean).collect();
         Ok(Self {
             gram,
             derivative,
+            stored,
             values,
             free,
             rows,
@@ -182,9 +189,13 @@ impl<'a> Family<'a> {
         Ok(scored.into_iter().map(|(_, start)| start).collect())
     }
 
+    fn matrix(&self, values: &[f64]) -> Matrix<'a> {
+        self.stored.clone().map_or_else(|| (self.gram)(values), |stored| Ok(Box::new(stored)))
+    }
+
     fn typical_diagonal(&self, point: &[f64]) -> Result<f64> {
         let diagonal =
-            (self.gram)(&self.decode(point).0)?.restrict(&self.rows, &self.rows).diagonal()?;
+            self.matrix(&self.decode(point).0)?.restrict(&self.rows, &self.rows).diagonal()?;
         let mean = diagonal.iter().sum::<f64>() / diagonal.len() as f64;
         Ok(if mean > 0.0 && mean.is_normal() { mean } else { 1.0 })
     }
@@ -231,7 +242,7 @@ impl<'a> Family<'a> {
         let (values, amplitude, noise) = self.decode(point);
         let targets: Vec<f64> = self.targets.iter().map(|y| y / amplitude.sqrt()).collect();
         let weights: Vec<f64> = self.weights.iter().map(|weight| weight * amplitude).collect();
-        let gram = (self.gram)(&values)?;
+        let gram = self.matrix(&values)?;
         let mut posterior = Posterior::new(
             &*gram.restrict(&self.rows, &self.rows),
             &targets,
@@ -257,13 +268,8 @@ impl Likelihood for Family<'_> {
 
     fn slope(&self, point: &[f64], posterior: &Posterior) -> Result<Slope> {
         let (values, ..) = self.decode(point);
-        let mut changes = self
-            .free
-            .iter()
-            .map(|&at| (self.derivative)(&values, at))
-            .collect::<Result<Vec<_>>>()?;
-        // The derivative along the amplitude's logarithm is the kernel itself.
-        changes.push((self.gram)(&values)?);
+        let changes = self.free.iter().map(|&at| (self.derivative)(&values, at));
+        let changes = changes.collect::<Result<Vec<_>>>()?;
         posterior.slope(
             changes.len(),
             &|j| Ok(changes[j].restrict(&self.rows, &self.rows)),

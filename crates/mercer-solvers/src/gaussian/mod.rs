@@ -35,6 +35,8 @@ pub struct Posterior {
     pub coefficients: DMatrix<f64>,
     /// ln p(y).
     pub log_likelihood: f64,
+    /// Sy.
+    scaled_targets: DMatrix<f64>,
 }
 
 /// How ln p(y) changes with each of some parameters.
@@ -101,11 +103,11 @@ impl Posterior {
         let spread = sizes.component_mul(&DVector::from_column_slice(scales)).norm();
         let rounding = f64::EPSILON * spread * coefficients.component_mul(&sizes).norm();
         let is_sound = rounding <= USABLE * y.norm() && log_likelihood.is_finite();
-        Ok(is_sound.then_some(Self { covariance, coefficients, log_likelihood }))
+        Ok(is_sound.then_some(Self { covariance, coefficients, log_likelihood, scaled_targets: y }))
     }
 
-    /// The slope along `count` parameters of the kernel, and then along ln σ². `derivative(j)` is
-    /// the matrix ∂K/∂θⱼ.
+    /// The slope along `count` parameters of the kernel, then along the logarithm of a factor on K,
+    /// and last along ln σ². `derivative(j)` is the matrix ∂K/∂θⱼ.
     pub fn slope<'a>(
         &self,
         count: usize,
@@ -116,14 +118,17 @@ impl Posterior {
         let (size, inverse) = (scales.len(), factor.inverse(ctx)?);
         let u = DVector::from_fn(size, |i, _| alpha[i] / scales[i]);
         // For each parameter, (∂A)u and tr(A⁻¹∂A).
-        let (mut pushes, mut traces) = (DMatrix::zeros(size, count + 1), DVector::zeros(count + 1));
+        let (mut pushes, mut traces) = (DMatrix::zeros(size, count + 2), DVector::zeros(count + 2));
         for j in 0..count {
             let change = derivative(j)?;
             pushes.column_mut(j).copy_from(&scale_rows(change.multiply_symmetric(alpha)?, scales));
             traces[j] = inverse.inner_product(&*change, scales, ctx)?;
         }
-        pushes.set_column(count, &(&u * *noise));
-        traces[count] = noise * (0..size).map(|i| inverse.get(i, i)).sum::<f64>();
+        // The last two derivatives add up to A, and Au = Sy.
+        let of_noise = noise * (0..size).map(|i| inverse.get(i, i)).sum::<f64>();
+        pushes.column_mut(count).copy_from(&(&self.scaled_targets - &u * *noise));
+        pushes.set_column(count + 1, &(&u * *noise));
+        (traces[count], traces[count + 1]) = (size as f64 - of_noise, of_noise);
         let half = factor.solve_lower(&pushes, ctx)?;
         let information = transpose_times(&half, &half, ctx)? / 2.0;
         Ok(Slope { gradient: (pushes.tr_mul(&u) - traces) / 2.0, information })

@@ -3,7 +3,7 @@
 use mercer_core::{Context, DMatrix, DVector, Ending, Error, Report, Result};
 
 use super::{Posterior, Slope};
-use crate::linalg::symmetric_eigen;
+use crate::linalg::{Eigen, symmetric_eigen};
 
 /// The longest step. In logarithms of parameters, that is a factor of 20.
 const REACH: f64 = 3.0;
@@ -123,8 +123,8 @@ fn best_step(
     };
     let mut free: Vec<usize> = (0..point.len()).filter(|&j| !is_blocked(j, gradient[j])).collect();
     loop {
-        let (values, vectors) =
-            symmetric_eigen(curvature.select_rows(&free).select_columns(&free), ctx)?;
+        let Eigen { values, vectors, .. } =
+            symmetric_eigen(curvature.select_rows(&free).select_columns(&free), free.len(), ctx)?;
         let along = vectors.tr_mul(&gradient.select_rows(&free));
         // Two parameters can do one job, and rounding must not send the step along their difference.
         let flat = 1e-9 * values.first().unwrap_or(&0.0).max(0.0);

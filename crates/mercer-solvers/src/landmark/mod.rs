@@ -2,22 +2,25 @@
 //!
 //! With LLᵀ the kernel matrix of the landmarks, a point x gets the features φ(x) = L⁻¹k(x), where
 //! k(x) holds its kernel values with the landmarks. A function w·φ + b has the norm ‖w‖ and the
-//! coefficients L⁻ᵀw. The features of the data are recomputed in every pass and never stored.
+//! coefficients L⁻ᵀw. The data's kernel values are computed again in every pass, unless a copy
+//! saves time and takes at most an eighth of the memory budget.
 //!
 //! Here a `cross` matrix has a row for each sample, and a column for each landmark that the
 //! [`Span`] keeps.
 
 mod design;
+mod hessian;
 mod moments;
 mod span;
 
 use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require};
 
-pub(crate) use self::design::{Design, Hessian};
+pub(crate) use self::design::{Design, Respond};
+pub(crate) use self::hessian::Hessian;
 pub use self::moments::Moments;
 pub use self::span::Span;
 use crate::linalg::dense::scale_rows;
-use crate::linalg::{Norm, Stop, conjugate_gradients};
+use crate::linalg::{Norm, Stop, Stored, conjugate_gradients};
 use crate::ridge::{Problem, Solution, Targets, USABLE, in_unit_of_weights, singular};
 
 /// Minimises Σ wᵢ (yᵢ − f(xᵢ))² + λ‖f‖² over the span, by conjugate gradients in the manner of
@@ -35,6 +38,8 @@ pub fn ridge(
     require::positive("tolerance", tolerance)?;
     let (weights, lambda, unit) = in_unit_of_weights(problem.weights, problem.lambda);
     let (weights, intercept) = (&weights[..], problem.intercept);
+    let stored = Stored::if_quicker(cross, ctx)?;
+    let cross = Stored::or(&stored, cross);
     let (design, targets) = (Design::new(span, cross, intercept, ctx)?, Targets::new(problem));
     let (rank, outputs) = (span.dimension(), targets.values.ncols());
     let weighted = scale_rows(targets.values.clone(), weights);

@@ -7,7 +7,8 @@ use mercer_simd::threads;
 
 use crate::linalg::dense::{scale_rows, spans, tiles, view, view_mut, zeros};
 use crate::linalg::{
-    PivotedCholesky, Pivoting, Real, Symmetric, not_semidefinite, symmetric_eigen, transpose_times,
+    Eigen, PivotedCholesky, Pivoting, Real, Stored, Symmetric, not_semidefinite, symmetric_eigen,
+    transpose_times, transposed,
 };
 
 /// The samples whose features one task computes.
@@ -26,7 +27,12 @@ impl Span {
     /// others, up to rounding, are left out. Fails if `gram` is not positive semidefinite.
     pub fn new(gram: &dyn Gram, ctx: &Context) -> Result<Self> {
         let count = Self::afford(gram, ctx)?;
-        let pivoted = PivotedCholesky::new(gram, &vec![1.0; count], Pivoting::to_rank(count), ctx)?;
+        let stored = Stored::if_quicker(gram, ctx)?;
+        let (gram, ones) = (Stored::or(&stored, gram), vec![1.0; count]);
+        if let Some(span) = Self::of_all(Symmetric::from_gram(gram, &ones, 0.0, ctx)?, ctx)? {
+            return Ok(span);
+        }
+        let pivoted = PivotedCholesky::new(gram, &ones, Pivoting::to_rank(count), ctx)?;
         Self::of_pivots(&pivoted, ctx)
     }
 
@@ -34,11 +40,10 @@ impl Span {
     /// landmark, whatever their order. It takes longer.
     pub fn symmetric(gram: &dyn Gram, ctx: &Context) -> Result<Self> {
         let count = Self::afford(gram, ctx)?;
-        let mut matrix = zeros(count, count);
-        gram.fill(&Vec::from_iter(0..count), matrix.as_mut_slice())?;
         // With K = UΛUᵀ, the root is HᵀH for H = Λ^−¼Uᵀ.
-        let (values, vectors) = symmetric_eigen(matrix, ctx)?;
-        let [top, bottom] = [values.first(), values.last()].map(|value| *value.unwrap_or(&0.0));
+        let Eigen { values, vectors, least: bottom } =
+            symmetric_eigen(transposed(gram, ctx)?, count, ctx)?;
+        let top = values.first().copied().unwrap_or(0.0);
         if bottom < -1e-6 * top {
             return Err(not_semidefinite());
         }
@@ -59,6 +64,18 @@ impl Span {
         let kept = Vec::from_iter(0..whitening.ncols());
         let is_triangular = kept.iter().all(|&j| whitening.view((0, j), (j, 1)).amax() == 0.0);
         Ok(Self { kept, whitening, is_triangular })
+    }
+
+    /// The span in the landmarks' own order, which is quicker to find, if none comes near to
+    /// repeating the others. They leave the share 1/(Kⱼⱼ(K⁻¹)ⱼⱼ) of landmark j unexplained.
+    fn of_all(matrix: Symmetric, ctx: &Context) -> Result<Option<Self>> {
+        let diagonal = Vec::from_iter((0..matrix.size()).map(|j| matrix.get(j, j)));
+        let Some(factor) = matrix.cholesky(ctx)? else { return Ok(None) };
+        let (whitening, kept) = (factor.inverse_factor(ctx)?, Vec::from_iter(0..diagonal.len()));
+        let shares =
+            whitening.column_iter().zip(&diagonal).map(|(w, k)| (k * w.norm_squared()).recip());
+        let is_clear = shares.into_iter().all(|share| share > 100.0 * PivotedCholesky::EXPLAINED);
+        Ok(is_clear.then_some(Self { kept, whitening, is_triangular: true }))
     }
 
     pub(crate) fn of_pivots(pivoted: &PivotedCholesky, ctx: &Context) -> Result<Self> {

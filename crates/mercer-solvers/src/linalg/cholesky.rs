@@ -17,7 +17,12 @@ pub struct Cholesky<T = f64>(Symmetric<T>);
 
 impl<T: Real> Symmetric<T> {
     /// The factor, or `None` if the matrix is not positive definite in this precision.
-    pub fn cholesky(mut self, ctx: &Context) -> Result<Option<Cholesky<T>>> {
+    pub fn cholesky(self, ctx: &Context) -> Result<Option<Cholesky<T>>> {
+        let shared_work = self.size.saturating_sub(WIDTH).pow(3) / 6;
+        threads::within(ctx, shared_work, || self.factor(ctx))
+    }
+
+    fn factor(mut self, ctx: &Context) -> Result<Option<Cholesky<T>>> {
         let mut rest = self.panels.as_mut_slice();
         while let Some((panel, later)) = rest.split_first_mut() {
             let (height, width) = panel.view().shape();
@@ -30,7 +35,11 @@ impl<T: Real> Symmetric<T> {
             threads::for_each(ctx, height * width * width, jobs, |(_, _, mut tile)| {
                 T::solve_lower(corner, tile.rb_mut().transpose_mut());
                 for column in tile.col_iter_mut() {
-                    column.iter_mut().for_each(|value| *value = flushed((*value).into()));
+                    let values =
+                        column.try_as_col_major_mut().map_or(&mut [][..], |c| c.as_slice_mut());
+                    multiversion(|| {
+                        values.iter_mut().for_each(|value| *value = flushed((*value).into()))
+                    });
                 }
                 Ok(())
             })?;

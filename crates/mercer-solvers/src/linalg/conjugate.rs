@@ -7,7 +7,7 @@ pub(crate) type Operator<'a> = Box<dyn Fn(&DMatrix<f64>) -> Result<DMatrix<f64>>
 
 /// When [`conjugate_gradients`] stops.
 #[derive(Clone, Copy, Debug)]
-pub struct Stop {
+pub(crate) struct Stop {
     /// The share of its first size that each residual must fall to.
     pub reduction: f64,
     /// How a residual is measured.
@@ -18,7 +18,7 @@ pub struct Stop {
 
 /// A measure of a residual r.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Norm {
+pub(crate) enum Norm {
     /// √(rᵀr).
     Euclidean,
     /// √(rᵀM⁻¹r). With a good preconditioner its square is the distance to the least value of
@@ -28,22 +28,20 @@ pub enum Norm {
 
 /// Where [`conjugate_gradients`] stopped.
 #[derive(Clone, Debug)]
-pub struct Iterate {
+pub(crate) struct Iterate {
     /// A column for each right-hand side.
     pub solution: DMatrix<f64>,
     /// The number of products with the matrix.
     pub iterations: u64,
-    /// The worst reduction reached. It comes from a recurrence that rounding can detach from the
-    /// true residual, so a caller that promises an accuracy recomputes it.
-    pub reduction: f64,
 }
 
 /// Solves Ax = b for each column b of `rhs`, from x = 0, for a positive definite A.
 ///
 /// `multiply` applies A and `precondition` an approximation M⁻¹ of its inverse. `watch` receives
 /// the reduction so far before each step. A column stops early if A turns out not to be positive
-/// along its direction.
-pub fn conjugate_gradients(
+/// along its direction. Rounding can detach the residual that is watched from the true one, so a
+/// caller that promises an accuracy recomputes it.
+pub(crate) fn conjugate_gradients(
     multiply: &dyn Fn(&DMatrix<f64>) -> Result<DMatrix<f64>>,
     precondition: &dyn Fn(&DMatrix<f64>) -> Result<DMatrix<f64>>,
     rhs: &DMatrix<f64>,
@@ -64,7 +62,7 @@ pub fn conjugate_gradients(
         open.retain(|&j| reductions[j] > stop.reduction);
         let reduction = reductions.iter().copied().fold(0.0, f64::max);
         if open.is_empty() || iterations == stop.iterations {
-            return Ok(Iterate { solution, iterations, reduction });
+            return Ok(Iterate { solution, iterations });
         }
         watch(reduction)?;
         iterations += 1;

@@ -103,9 +103,11 @@ pub(crate) fn add_squares(sums: &mut [f64], matrix: &DMatrix<f64>) {
     }
 }
 
-/// The largest magnitude among `values`, or 0.
+/// The largest magnitude among `values`: 0 if there are none, and NaN if one is.
 pub(crate) fn largest(values: &[f64]) -> f64 {
-    values.iter().fold(0.0, |top, value| if value.abs() > top { value.abs() } else { top })
+    // Magnitudes order as their bits do, and whole numbers can be compared side by side.
+    let magnitudes = values.iter().map(|value| value.to_bits() & (u64::MAX >> 1));
+    f64::from_bits(multiversion(|| magnitudes.fold(0, u64::max)))
 }
 
 /// A power of four near `magnitude`. Dividing by it, or by its root, rounds nothing.
@@ -140,6 +142,13 @@ impl<T: Real> Narrowed<T> {
             self.values[j * self.nrows + i].into() * self.units[j] * factor
         })
     }
+}
+
+/// Each of `values`, [`flushed`].
+pub(crate) fn narrowed<T: Real>(values: &[f64]) -> Vec<T> {
+    let mut narrow = vec![T::of(0.0); values.len()];
+    multiversion(|| narrow.iter_mut().zip(values).for_each(|(out, &value)| *out = flushed(value)));
+    narrow
 }
 
 /// `value` in precision `T`, or 0 if it is negligible beside 1.

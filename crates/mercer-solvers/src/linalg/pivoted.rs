@@ -144,31 +144,40 @@ impl PivotedCholesky {
     fn thin(
         &mut self,
         candidates: &[usize],
-        mut block: DMatrix<f64>,
+        block: DMatrix<f64>,
         diagonal: &[f64],
         rng: &mut Xoshiro256PlusPlus,
     ) -> (Vec<usize>, DMatrix<f64>) {
         let (count, room) = (candidates.len(), self.factor.ncols() - self.pivots.len());
+        let (mut factor, mut lefts) = (zeros(count, room.min(count)), block.diagonal());
         let mut kept: Vec<usize> = Vec::new();
         for (at, &row) in candidates.iter().enumerate() {
-            let (left, floor) = (block[(at, at)], Self::EXPLAINED * diagonal[row]);
+            let (left, floor) = (lefts[at], Self::EXPLAINED * diagonal[row]);
             if kept.is_empty() {
                 // The fresh value replaces the running one, so each round settles some row.
                 self.unexplained[row] = left;
             }
             let is_new = kept.iter().all(|&earlier| candidates[earlier] != row);
             if is_new && left > floor.max(rng.random::<f64>() * self.unexplained[row]) {
+                let (done, new) =
+                    view_mut(&mut factor).get_mut(at.., ..).split_at_col_mut(kept.len());
+                let (done, mut new) = (done.rb(), new.subcols_mut(0, 1));
+                new.copy_from(view(&block).submatrix(at, at, count - at, 1));
+                f64::matmul(new.rb_mut(), true, done, done.subrows(0, 1).transpose(), -1.0);
+                new[(0, 0)] = left;
+                let share = left.sqrt().recip();
+                for (value, left) in new.col_mut(0).iter_mut().zip(&mut lefts.as_mut_slice()[at..])
+                {
+                    *value *= share;
+                    *left -= *value * *value;
+                }
                 kept.push(at);
-                block.column_mut(at).unscale_mut(left.sqrt());
-                let (done, later) = view_mut(&mut block).get_mut(at.., ..).split_at_col_mut(at + 1);
-                let column = done.rb().submatrix(1, at, count - at - 1, 1);
-                f64::matmul(later.get_mut(1.., ..), true, column, column.transpose(), -1.0);
             }
             if kept.len() == room {
                 break;
             }
         }
-        let corner = block.select_rows(&kept).select_columns(&kept);
+        let corner = factor.columns(0, kept.len()).select_rows(&kept);
         (kept.iter().map(|&at| candidates[at]).collect(), corner)
     }
 

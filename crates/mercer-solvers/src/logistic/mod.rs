@@ -11,10 +11,11 @@ mod space;
 use std::collections::BTreeSet;
 
 use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require};
+use mercer_simd::threads;
 
 use self::space::{AllFunctions, InSpan, Space};
 use crate::landmark::Span;
-use crate::linalg::{Norm, Operator, Stop, conjugate_gradients};
+use crate::linalg::{Norm, Operator, Stop, Stored, conjugate_gradients};
 use crate::ridge::{Solution, check_weights, in_unit_of_weights};
 
 /// The most that rounding may move the log-odds. Past it, a small gap is luck.
@@ -38,8 +39,10 @@ pub struct Problem<'a> {
 /// Solves `problem` exactly. The coefficients belong to the rows of the symmetric matrix `gram`.
 pub fn solve(gram: &dyn Gram, problem: &Problem, ctx: &Context) -> Result<Solution> {
     let outputs = problem.outputs(gram.nrows())?;
-    problem.in_own_unit(|problem| {
-        newton(&AllFunctions::new(gram, problem, outputs, ctx)?, problem, outputs, ctx)
+    problem.in_own_unit(gram, ctx, |problem| {
+        let stored = Stored::if_quicker(gram, ctx)?;
+        let space = AllFunctions::new(Stored::or(&stored, gram), problem, outputs, ctx)?;
+        newton(&space, problem, outputs, ctx)
     })
 }
 
@@ -51,19 +54,17 @@ pub fn solve_in_span(
     ctx: &Context,
 ) -> Result<Solution> {
     let outputs = problem.outputs(cross.nrows())?;
-    problem.in_own_unit(|problem| {
-        newton(&InSpan::new(span, cross, problem, ctx)?, problem, outputs, ctx)
+    problem.in_own_unit(cross, ctx, |problem| {
+        newton(&InSpan::new(span, cross, problem, outputs, ctx)?, problem, outputs, ctx)
     })
 }
 
 /// The probability of each class, a row for each row of `scores`.
 pub fn probabilities(scores: &DMatrix<f64>) -> DMatrix<f64> {
-    let mut odds = with_every_class(scores);
-    for mut row in odds.row_iter_mut() {
-        let top = row.max();
-        row.apply(|score| *score = (*score - top).exp());
-        row.unscale_mut(row.sum());
-    }
+    let (leaders, mut odds) = odds_against_leader(scores);
+    leaders.iter().enumerate().for_each(|(i, &(class, _))| odds[(i, class)] = 1.0);
+    let totals = odds.column_sum();
+    odds.column_iter_mut().for_each(|mut odds| odds.component_div_assign(&totals));
     odds
 }
 
@@ -81,7 +82,7 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         ctx.progress("solving", gap.log(tolerance))?;
         steps += 1;
         let all = probabilities(&scores);
-        let p = all.columns(all.ncols() - outputs, outputs);
+        let p = &all.as_slice()[all.len() - scores.len()..];
         let slopes = problem.slopes(&all, outputs);
         let gradient = space.penalty(&point) * (2.0 * lambda)
             + space.sweep(&point, &|first, out| out.copy_from(&slopes.rows(first, out.nrows())))?;
@@ -97,10 +98,17 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
             }
         };
         let hessian = |direction: &DMatrix<f64>| {
-            let bend = space.sweep(direction, &|first, changes| {
-                for (i, mut change) in (first..).zip(changes.row_iter_mut()) {
-                    let mean = change.dot(&p.row(i));
-                    change.zip_apply(&p.row(i), |v, p| *v = weights[i] * p * (*v - mean));
+            let bend = space.rough_sweep(direction, &|first, changes| {
+                let count = changes.nrows();
+                let p = || p.chunks(classes.len()).map(|p| &p[first..][..count]);
+                let mut means = vec![0.0; count];
+                for (changes, p) in changes.as_slice().chunks(count).zip(p()) {
+                    (0..count).for_each(|i| means[i] += p[i] * changes[i]);
+                }
+                let weights = &weights[first..][..count];
+                for (changes, p) in changes.as_mut_slice().chunks_mut(count).zip(p()) {
+                    (0..count)
+                        .for_each(|i| changes[i] = weights[i] * p[i] * (changes[i] - means[i]));
                 }
             })?;
             Ok(bend + space.penalty(direction) * (2.0 * lambda))
@@ -168,10 +176,17 @@ impl Problem<'_> {
         Ok(if count == 2 { 1 } else { count })
     }
 
-    /// Runs `solve` on the same problem with weights near 1.
-    fn in_own_unit(&self, solve: impl Fn(&Problem) -> Result<Solution>) -> Result<Solution> {
+    /// Runs `solve`, which makes many short passes over `gram`, on the same problem with weights near 1.
+    fn in_own_unit(
+        &self,
+        gram: &dyn Gram,
+        ctx: &Context,
+        solve: impl Fn(&Problem) -> Result<Solution> + Sync,
+    ) -> Result<Solution> {
         let (weights, lambda, unit) = in_unit_of_weights(self.weights, self.lambda);
-        let mut solution = solve(&Problem { weights: &weights, lambda, ..*self })?;
+        let work = gram.nrows().saturating_mul(gram.ncols()).saturating_mul(gram.cost());
+        let problem = Problem { weights: &weights, lambda, ..*self };
+        let mut solution = threads::within(ctx, work, || solve(&problem))?;
         solution.report.objective *= unit;
         Ok(solution)
     }
@@ -190,17 +205,32 @@ impl Problem<'_> {
     }
 
     fn loss(&self, scores: &DMatrix<f64>) -> f64 {
-        let scores = with_every_class(scores);
-        let of_row = |(i, (&class, weight)): (usize, (&usize, &f64))| {
-            let (best, top) = scores.row(i).transpose().argmax();
-            let others = (0..scores.ncols()).filter(|&c| c != best);
-            let rest: f64 = others.map(|c| (scores[(i, c)] - top).exp()).sum();
-            weight * (top - scores[(i, class)] + rest.ln_1p())
+        let (leaders, odds) = odds_against_leader(scores);
+        let (rest, skipped) = (odds.column_sum(), odds.ncols() - scores.ncols());
+        let of_row = |(i, &(_, top)): (usize, &(usize, f64))| {
+            let own =
+                self.classes[i].checked_sub(skipped).map_or(0.0, |output| scores[(i, output)]);
+            self.weights[i] * (top - own + rest[i].ln_1p())
         };
-        self.classes.iter().zip(self.weights).enumerate().map(of_row).sum()
+        leaders.iter().enumerate().map(of_row).sum()
     }
 }
 
-fn with_every_class(scores: &DMatrix<f64>) -> DMatrix<f64> {
-    if scores.ncols() == 1 { scores.clone().insert_column(0, 0.0) } else { scores.clone() }
+/// Each row's leading class and its score; and exp(score − that) for every class, but 0 for the leader.
+fn odds_against_leader(scores: &DMatrix<f64>) -> (Vec<(usize, f64)>, DMatrix<f64>) {
+    let mut odds =
+        if scores.ncols() == 1 { scores.clone().insert_column(0, 0.0) } else { scores.clone() };
+    let (mut leaders, count) = (vec![(0, f64::NEG_INFINITY); odds.nrows()], odds.nrows().max(1));
+    for (class, scores) in odds.as_slice().chunks(count).enumerate() {
+        for (leader, &score) in leaders.iter_mut().zip(scores) {
+            *leader = if score > leader.1 { (class, score) } else { *leader };
+        }
+    }
+    for (class, scores) in odds.as_mut_slice().chunks_mut(count).enumerate() {
+        for (score, &(leader, top)) in scores.iter_mut().zip(&leaders) {
+            *score = if class == leader { f64::NEG_INFINITY } else { *score - top };
+        }
+    }
+    mercer_simd::exp(odds.as_mut_slice());
+    (leaders, odds)
 }

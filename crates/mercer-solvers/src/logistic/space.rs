@@ -3,13 +3,11 @@
 use mercer_core::{Context, DMatrix, Gram, Result};
 
 use super::Problem;
-use crate::landmark::{Design, Hessian, Span};
+use crate::landmark::{Design, Hessian, Respond, Span};
 use crate::linalg::dense::{largest, scale_rows, spans, view};
 use crate::linalg::{
     Cholesky, Operator, PivotedCholesky, Pivoting, Symmetric, preconditioner_rank, transpose_times,
 };
-
-type Respond<'a> = &'a (dyn Fn(usize, &mut DMatrix<f64>) + Sync);
 
 /// A *point* holds functions, one to a column, with the intercepts in its last row. A *gradient*
 /// has the same shape, and its dot product with a point is the slope in that direction.
@@ -27,6 +25,11 @@ pub(super) trait Space {
 
     /// The gradient of a loss whose slopes `respond` writes over the scores; see [`Design::sweep`].
     fn sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>>;
+
+    /// The same for a linear `respond`, accurately enough to steer by.
+    fn rough_sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>> {
+        self.sweep(point, respond)
+    }
 
     /// Roughly inverts the Hessian of ½ Σ curvatureᵢ f(xᵢ)² + ½ shift ‖f‖².
     fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>>;
@@ -50,9 +53,12 @@ impl<'a> InSpan<'a> {
         span: &'a Span,
         cross: &'a dyn Gram,
         problem: &Problem,
+        outputs: usize,
         ctx: &Context,
     ) -> Result<Self> {
+        let stiffness = problem.weights.iter().sum::<f64>() / problem.lambda;
         let design = Design::new(span, cross, problem.intercept, &ctx.quiet())?;
+        let design = design.keeping_features(outputs, stiffness)?;
         Ok(Self { span, design, ctx: ctx.quiet() })
     }
 }
@@ -78,6 +84,10 @@ impl Space for InSpan<'_> {
 
     fn sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>> {
         self.design.sweep(point, respond)
+    }
+
+    fn rough_sweep(&self, point: &DMatrix<f64>, respond: Respond) -> Result<DMatrix<f64>> {
+        self.design.rough_sweep(point, respond)
     }
 
     fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>> {

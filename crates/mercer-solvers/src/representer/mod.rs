@@ -22,7 +22,7 @@ mod valley;
 use mercer_core::{Certificate, Context, DMatrix, Gram, Result, require};
 use mercer_simd::{add_scaled, dot};
 
-use crate::linalg::not_semidefinite;
+use crate::linalg::{Stored, not_semidefinite};
 use crate::ridge::singular;
 use crate::risk::Gap;
 use crate::{Minimum, Risk};
@@ -46,14 +46,18 @@ pub fn solve_from(
     tolerance: f64,
     ctx: &Context,
 ) -> Result<Minimum> {
-    let task = Task::new(gram, risk, tolerance, ctx)?;
+    let mut task = Task::new(gram, risk, tolerance, ctx)?;
+    let dual = valley::dual(risk).filter(|_| !risk.loss.is_smooth());
+    // The SVM solver keeps for itself the rows that it needs.
+    let stored = if dual.is_none() { Stored::if_quicker(gram, ctx)? } else { None };
+    task.gram = Stored::or(&stored, gram);
     let start = match start {
         Some((alpha, intercept)) => task.given(risk.feasible(alpha), intercept)?,
         None => task.function(vec![0.0; gram.nrows()], risk.best_constant())?,
     };
     let (method, (found, steps)) = if risk.loss.is_smooth() {
         ("Newton's method", newton::minimise(&task, start)?)
-    } else if let Some(dual) = valley::dual(risk) {
+    } else if let Some(dual) = dual {
         ("SMO on the dual", valley::minimise(&task, dual, &start)?)
     } else {
         ("the method of multipliers", multipliers::minimise(&task, start)?)

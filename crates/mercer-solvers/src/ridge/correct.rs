@@ -47,7 +47,7 @@ pub(super) fn run(
         let (matrix, trust) = draft.as_ref().map_or((&exact, 0.0), |d| (d, DRAFT_REDUCTION));
         let reduction = (0.5 * tolerance / best.gap).max(trust);
         let correction = if method == Method::Cholesky {
-            Iterate { solution: inverse(&best.residual)?, iterations: 1, reduction }
+            Iterate { solution: inverse(&best.residual)?, iterations: 1 }
         } else {
             let multiply = |u: &DMatrix<f64>| {
                 matrix(u).map(|mut product| {

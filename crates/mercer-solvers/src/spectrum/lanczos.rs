@@ -56,7 +56,7 @@ impl Lanczos {
         let recent = self.blocks.last().map_or(0, |block| block.start);
         remove(self.basis().get(.., recent..), &mut image, ctx)?;
         let width = image.ncols().min(self.size - self.dimension());
-        self.next = self.orthonormal(image.columns(0, width).into_owned(), ctx)?;
+        self.next = self.orthonormal(image.clone().resize_horizontally(width, 0.0), ctx)?;
         let below = transpose_times(&self.next, &image, ctx)?;
         self.blocks.push(Block { start, diagonal: diagonal.symmetric_part(), below });
         Ok(())

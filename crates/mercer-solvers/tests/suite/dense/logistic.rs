@@ -35,8 +35,10 @@ fn the_optimality_conditions_hold_and_a_full_span_agrees() {
                 fit.intercepts[0] == 0.0
             });
 
+            // The features are kept only under the roomy budget.
+            let ctx = ctx().with_memory(budget.max(1 << 20));
             let spanned =
-                logistic::solve_in_span(&span, &cross.transpose(), &problem, &ctx()).unwrap();
+                logistic::solve_in_span(&span, &cross.transpose(), &problem, &ctx).unwrap();
             assert_close(&values(&cross, &spanned), &scores, 1e-6);
         }
     }
