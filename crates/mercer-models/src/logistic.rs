@@ -14,7 +14,7 @@ use crate::{Label, LogisticModel, Verification};
 #[derive(Clone, Debug)]
 pub struct KernelLogistic<K> {
     kernel: K,
-    options: Penalised,
+    pub(crate) options: Penalised,
 }
 
 impl<K: Domain> KernelLogistic<K> {

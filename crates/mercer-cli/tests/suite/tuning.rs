@@ -51,3 +51,14 @@ fn an_interval_needs_a_regressor_and_enough_held_out_rows() {
     folder.ok("fit penguins.csv --target species --no-tune -o m");
     folder.run("predict m penguins.csv --interval 0.9").fails(2, &["does not apply"]);
 }
+
+#[test]
+fn a_linear_kernel_is_tuned_on_unscaled_timestamps() {
+    let folder = Folder::new();
+    let rows = (0..60)
+        .map(|i| f64::from(i * 37 % 61) / 8.0)
+        .map(|t| format!("{},{}\n", 1.7e9 + t, 2.0 * t));
+    folder.write("times.csv", format!("t,y\n{}", String::from_iter(rows)));
+    folder.ok("fit times.csv --target y --kernel linear --scale none -o m");
+    assert!(folder.ok("evaluate m times.csv --json").fact("rmse") < 1.0);
+}

@@ -4,7 +4,7 @@
 use mercer_core::{Context, RowBuffer, Samples};
 use mercer_models::input::pick;
 use mercer_models::selection::{Experiment, Metric, Misses, SharedKernel, Split};
-use mercer_models::threads;
+use mercer_models::{Domain, threads};
 
 use super::space::Space;
 use crate::kinds::{Kind, Path, Predicted, Predictions, Wanted};
@@ -142,7 +142,12 @@ impl Trials<'_> {
         let settings = &Vec::from_iter(path.iter().map(|options| options.settings.clone()));
         let (kernel, splits) =
             (folds[0].train.kernel(&path[0])?.0, folds.iter().map(|it| &it.split));
-        let shared = &SharedKernel::new(&kernel, &folds[0].x, splits, path.len(), ctx)?;
+        // As in the fit itself, an intercept absorbs a shift of a linear kernel's data.
+        let Encoded { x, split, .. } = folds[0];
+        let centred =
+            (!settings[0].no_intercept).then(|| kernel.centred(x, &split.train, false)).flatten();
+        let x = centred.as_ref().map_or(x, |(rows, _)| rows);
+        let shared = &SharedKernel::new(&kernel, x, splits, path.len(), ctx)?;
         Ok(threads::map(ctx, usize::MAX, folds, |fold| {
             let rows = fold.train.training(&fold.preprocessor, &kernel, self.options.seed, ctx);
             let (split, is_search) = (&fold.split, !self.space.is_empty());

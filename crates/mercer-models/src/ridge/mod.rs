@@ -23,7 +23,7 @@ use crate::{Expansion, Label, RidgeClassifier, Verification};
 pub struct KernelRidge<K> {
     kernel: K,
     method: Option<RidgeMethod>,
-    options: Penalised,
+    pub(crate) options: Penalised,
 }
 
 /// What [`KernelRidge`] fits.

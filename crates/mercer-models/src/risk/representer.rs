@@ -30,7 +30,7 @@ use crate::{Coefficients, Expansion, Label, Verification};
 pub struct Representer<K, C = Loss> {
     kernel: K,
     loss: C,
-    options: Penalised,
+    pub(crate) options: Penalised,
 }
 
 /// What [`Representer::fit`] gives.

@@ -22,6 +22,9 @@ pub trait Learner<Y> {
     /// Whether `Y` is a label.
     const CLASSIFIES: bool;
 
+    /// Whether an intercept absorbs any shift of a linear kernel's data.
+    fn has_intercept(&self) -> bool;
+
     /// Fits, starting from a model of the same rows if that helps.
     fn learn(
         self,
@@ -98,6 +101,12 @@ where
         context: &Context,
     ) -> Result<Vec<Vec<Misses>>> {
         let (rows, kernel) = (self.x.rows()?, (self.kernel)(&path[0][..self.kernel_axes])?);
+        let stand_in = Shared(kernel.kernel_properties());
+        let at = |point: &Vec<f64>| (self.model)(stand_in, &point[self.kernel_axes..]);
+        let may_centre = path.iter().all(|point| at(point).has_intercept());
+        let centred =
+            may_centre.then(|| kernel.centred(&rows, &input::weighted_rows(self.weights), false));
+        let rows = centred.flatten().map_or(rows, |(rows, _)| rows);
         let shared = SharedKernel::new(&kernel, &rows, folds, path.len(), context)?;
         threads::map(context, usize::MAX, folds, |split| {
             let (y, weights) = (pick(self.y, &split.train), pick(self.weights, &split.train));
@@ -106,12 +115,7 @@ where
                 Some(only) if L::CLASSIFIES && seen.all(|label| label == only) => {
                     vec![Ok(vec![only.clone(); split.test.len()]); path.len()]
                 }
-                _ => {
-                    let at = |point: &Vec<f64>| {
-                        (self.model)(shared.kernel(), &point[self.kernel_axes..])
-                    };
-                    shared.follow(split, &y, &weights, path.iter().map(at), context)
-                }
+                _ => shared.follow(split, &y, &weights, path.iter().map(at), context),
             };
             let miss = |(&row, predicted): (&usize, Y)| L::miss(&self.y[row], &predicted);
             let misses = |predicted: Vec<Y>| split.test.iter().zip(predicted).map(miss).collect();
@@ -123,13 +127,18 @@ where
 /// Implements [`Learner`] for settings that have `context` and `fit_weighted`, and perhaps a warm start.
 macro_rules! learner {
     (
-        [$($generics:tt)*] $settings:ty => $model:ty, $y:ty, $classifies:literal, $miss:expr
+        [$($generics:tt)*] $settings:ty => $model:ty, $y:ty, $classifies:literal, $miss:expr,
+        $($intercept:ident).+
         $(, $warm:ident)?
     ) => {
         impl<$($generics)*> Learner<$y> for $settings {
             type Model = $model;
 
             const CLASSIFIES: bool = $classifies;
+
+            fn has_intercept(&self) -> bool {
+                self.$($intercept).+
+            }
 
             fn learn(
                 self,
@@ -161,13 +170,13 @@ macro_rules! learner {
     };
 }
 
-learner!([L: Label] Svc<Shared> => SvcModel<L, SharedBasis>, L, true, wrong, warm_start);
-learner!([L: Label] KernelLogistic<Shared> => LogisticModel<L, SharedBasis>, L, true, wrong);
-learner!([] Svr<Shared> => SvrModel<SharedBasis>, f64, false, shortfall, warm_start);
-learner!([] KernelRidge<Shared> => RidgeModel<SharedBasis>, f64, false, shortfall);
+learner!([L: Label] Svc<Shared> => SvcModel<L, SharedBasis>, L, true, wrong, intercept, warm_start);
+learner!([L: Label] KernelLogistic<Shared> => LogisticModel<L, SharedBasis>, L, true, wrong, options.intercept);
+learner!([] Svr<Shared> => SvrModel<SharedBasis>, f64, false, shortfall, training.intercept, warm_start);
+learner!([] KernelRidge<Shared> => RidgeModel<SharedBasis>, f64, false, shortfall, options.intercept);
 learner!(
     [C: ConvexLoss] Representer<Shared, C> => RepresenterModel<SharedBasis>, f64, false, shortfall,
-    warm_start
+    options.intercept, warm_start
 );
 
 fn wrong<L: Label>(label: &L, predicted: &L) -> f64 {

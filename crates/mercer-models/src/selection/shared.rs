@@ -23,7 +23,7 @@ pub struct SharedKernel<'a> {
 /// What [`Search::fit`](super::Search::fit) gives a model in place of a kernel. Its data is some rows
 /// of a kernel matrix that all folds share.
 #[derive(Clone, Copy, Debug)]
-pub struct Shared(Properties);
+pub struct Shared(pub(super) Properties);
 
 /// Some rows of the shared matrix.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ use crate::{Coefficients, Expansion, input};
 #[derive(Clone, Debug)]
 pub struct Svr<K> {
     kernel: K,
-    training: SvrTraining,
+    pub(crate) training: SvrTraining,
     options: Options,
 }
 

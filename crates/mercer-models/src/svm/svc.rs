@@ -17,7 +17,7 @@ use crate::{ClassWeights, Label};
 pub struct Svc<K> {
     kernel: K,
     penalty: Penalty,
-    intercept: bool,
+    pub(crate) intercept: bool,
     class_weights: Option<ClassWeights>,
     calibration: Option<u64>,
     options: Options,

@@ -2,6 +2,7 @@
 
 use mercer_core::{Context, DMatrix, Result, ToSamples};
 use mercer_kernels::{Linear, Polynomial};
+use mercer_models::selection::{Axis, Folds, Search};
 use mercer_models::{
     GaussianProcess, KernelLogistic, KernelRidge, Landmarks, Nystroem, OneClassSvm,
     RidgeAccumulator, Svc, Svr,
@@ -34,6 +35,18 @@ fn a_centred_model_is_optimal_for_the_rows_as_given() -> Result<()> {
             1e-7,
         );
     }
+    Ok(())
+}
+
+#[test]
+fn a_search_scores_far_rows_as_it_does_near_ones() -> Result<()> {
+    let (near, y, _) = plane();
+    let search = Search::new(Folds::shuffled(100, 4, 0)?).axis(Axis::given("C", [1e-4, 1.0]));
+    let on = |x: &DMatrix<f64>| {
+        search.fit(x, &y, |_| Ok(Linear), |kernel, at| Svr::new(kernel).c(at[0]))
+    };
+    let (found, expected) = (on(&near.add_scalar(1.7e9))?, on(&near)?);
+    assert_near(&[found.best[0], found.score], &[1.0, expected.score], 1e-3);
     Ok(())
 }
 
