@@ -21,13 +21,17 @@ NAMES = ["LandmarkRidge", "RandomFeatureRidge"]
 PARAMS = {"n_components": 150, "alpha": 0.1, "random_state": 0}
 
 
-@pytest.fixture(scope="module")
-def client():
+def two_workers():
     cluster = LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
     )
     with cluster, Client(cluster) as client:
         yield client
+
+
+client = pytest.fixture(two_workers, scope="module", name="client")
+# Dask does not always replace a worker that is killed, so no other test may count on this one's.
+expendable = pytest.fixture(two_workers, name="expendable")
 
 
 @pytest.fixture
@@ -93,7 +97,7 @@ def test_sparse_partitions_and_given_landmarks(client, rows, targets, queries):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_worker_killed_during_the_fit_changes_nothing(client, name, rows, targets, queries):
+def test_a_worker_killed_during_the_fit_changes_nothing(expendable, name, rows, targets, queries):
     class Killer(SchedulerPlugin):
         """Kills the worker that holds the first merged sums, which must then be made again."""
 
@@ -105,14 +109,13 @@ def test_a_worker_killed_during_the_fit_changes_nothing(client, name, rows, targ
                 os.kill(self.pids[worker], signal.SIGKILL)
                 self.pids = None
 
-    client.wait_for_workers(2)
-    before = client.run(os.getpid)
-    client.cluster.scheduler.add_plugin(Killer(before), name=name)
+    expendable.wait_for_workers(2, timeout=60)
+    killer = Killer(expendable.run(os.getpid))
+    expendable.cluster.scheduler.add_plugin(killer, name=name)
     local, spread = twins(name)
     spread.fit(da.from_array(rows, chunks=(100, -1)), targets)
     assert_same(spread, local.fit(rows, targets), queries)
-    client.wait_for_workers(2)
-    assert len(set(before.values()) & set(client.run(os.getpid).values())) == 1
+    assert killer.pids is None
 
 
 def test_a_bad_value_is_found_by_partition_row_and_column(client, rows, targets):
