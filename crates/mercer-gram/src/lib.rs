@@ -30,7 +30,7 @@ mod plain;
 mod plan;
 mod precomputed;
 mod source;
-mod stored;
+
 mod sweep;
 mod tiled;
 mod vectors;
@@ -39,7 +39,7 @@ mod wholes;
 pub use cache::RowCache;
 pub use domain::{Basis, Data, Domain};
 pub use mercer_core::Gram;
-pub use mercer_simd::{multiversion, threads};
+pub use mercer_simd::{Stored, all_values, multiversion, threads};
 pub use nearest::{Near, Search};
 pub use pairwise::{Items, Pairwise};
 pub use plain::plain;

@@ -1,11 +1,11 @@
 //! Kernel values that the user has already computed.
 
 use mercer_core::{Context, DMatrix, Error, Gram, Result, RowBuffer, Samples, Term, ToSamples};
-use mercer_simd::threads;
+use mercer_simd::{Stored, threads};
 
 use crate::domain::combination;
 use crate::plain::by_entry;
-use crate::stored::Stored;
+
 use crate::{Basis, Data, Domain};
 
 const QUERIES_IN_A_TASK: usize = 64;
@@ -52,8 +52,8 @@ impl Domain for Precomputed {
                 "a precomputed kernel matrix must be square, but is {nrows} × {ncols}"
             )));
         }
-        Ok(match Stored::new(values.view(), context) {
-            Some(stored) => Box::new(stored),
+        Ok(match values.as_row_major() {
+            Some(values) => Box::new(Stored::new(values, ncols, context)),
             None => by_entry(nrows, ncols, 16, context, |i, j| Ok(values.get(i, j))),
         })
     }

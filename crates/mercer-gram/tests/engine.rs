@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use mercer_core::{Context, DMatrix, Error, Gram, Samples, Term, ToSamples};
-use mercer_gram::{Basis, Domain, Precomputed, RowCache, cross_at_level, gram, matrix, plain};
+use mercer_gram::{
+    Basis, Domain, Precomputed, RowCache, Stored, cross_at_level, gram, matrix, plain,
+};
 use mercer_kernels::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -344,15 +346,22 @@ fn the_cache_changes_no_bit_even_when_it_is_too_small() {
 #[test]
 fn stored_values_match_those_read_one_by_one() {
     let context = Context::default();
-    let (rows, columns) = ([4, 0, 4, 69], Vec::from_iter((0..90).map(|at| at * 7 % 70)));
-    let [by_rows, by_columns] = [0, 1].map(|layout| data(70, 70, false, layout, 0));
+    let (rows, columns) = ([4, 0, 4, 199], Vec::from_iter((0..230).map(|at| at * 7 % 200)));
+    let [by_rows, by_columns] = [0, 1].map(|layout| data(200, 200, false, layout, 0));
     let [fast, plain] = [&by_rows, &by_columns].map(|it| Precomputed.gram(it, &context).unwrap());
-    let parts = [&fast, &plain].map(|it| it.restrict(&rows, &columns));
-    for [fast, plain] in [[&fast, &plain], [&parts[0], &parts[1]]] {
+    let [few, most] =
+        [&rows[..], &columns].map(|rows| [&fast, &plain].map(|it| it.restrict(rows, &columns)));
+    for [fast, plain] in [[&fast, &plain], few.each_ref(), most.each_ref()] {
         let weights = weights(fast.nrows(), 3);
         assert_eq!(values(&**fast), values(&**plain));
-        assert_eq!(fast.multiply(&weights).unwrap(), plain.multiply(&weights).unwrap());
+        let [fast, plain] = [fast, plain].map(|gram| gram.multiply(&weights).unwrap());
+        assert_close(&fast, &plain, 1e-14, "products");
     }
+
+    let kernel = gram(&Cosine, &by_rows, &context).unwrap();
+    let copy = Stored::if_quicker(&*kernel, &context).unwrap().unwrap();
+    assert_eq!(values(&copy), values(&*kernel));
+    assert!(Stored::if_quicker(&*kernel, &context.with_memory(1 << 20)).unwrap().is_none());
 }
 
 #[test]

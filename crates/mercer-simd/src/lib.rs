@@ -1,4 +1,4 @@
-//! Vector loops chosen at run time, and the threads that mercer's crates share.
+//! Vector loops chosen at run time, and the threads and stored matrices that mercer's crates share.
 //!
 //! Data is handled in [`Line`]s of 64 numbers. [`tile`] computes statistics of many pairs of points
 //! into lines, and a [`Program`] turns those into kernel values while they are still in cache.
@@ -17,6 +17,7 @@ mod mirror;
 mod product;
 mod program;
 mod slices;
+mod stored;
 pub mod threads;
 pub mod tile;
 pub mod whole;
@@ -27,4 +28,5 @@ pub use mirror::{STRIP, add_mirrored};
 pub use product::product;
 pub use program::{Program, Source, Tiles};
 pub use slices::{add_rows, add_scaled, apply, cos, dot, exp, ln, sin, sq_dist, tanh};
+pub use stored::{Stored, all_values, is_spare};
 pub use {faer, fearless_simd};

@@ -5,10 +5,9 @@ mod store;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mercer_core::{Context, Draft, Gram, Result, Term};
-use mercer_simd::threads;
+use mercer_simd::{Stored, threads};
 
 use self::store::{Segment, Store};
-use crate::stored::Stored;
 
 /// The multiplications that take as long as reading a kept value.
 const READ: usize = 48;
@@ -65,9 +64,9 @@ impl RowCache<'_> {
         work: impl FnOnce(&RowCache<'_>) -> R,
     ) -> R {
         // A solver goes over a small matrix several times, and takes all of it each time.
-        let is_small = gram.nrows() <= Draft::WORTHWHILE && gram.cost() >= READ;
-        let stored = is_small.then(|| Stored::of(gram, context)).flatten();
-        let gram = stored.as_ref().map_or(gram, |stored| stored);
+        let is_small = gram.nrows() <= Draft::WORTHWHILE;
+        let stored = is_small.then(|| Stored::if_quicker(gram, context).ok().flatten()).flatten();
+        let gram = Stored::or(&stored, gram);
         let draft = if gram.cost() >= if groups.len() > 2 { DEAR_IF_SHARED } else { DEAR }
             && gram.nrows() > Draft::WORTHWHILE
         {

@@ -4,8 +4,8 @@ use std::f64::consts::LN_10;
 
 use mercer_core::tape::Param;
 use mercer_core::{Context, DMatrix, Error, Gram, Report, Result};
+use mercer_gram::Stored;
 use mercer_solvers::gaussian::{Found, Likelihood, Posterior, Slope, maximise};
-use mercer_solvers::linalg::Stored;
 
 use super::Options;
 use crate::input::{self, pick};
@@ -25,7 +25,7 @@ pub(super) struct Family<'a> {
     gram: &'a dyn Fn(&[f64]) -> Matrix<'a>,
     derivative: &'a dyn Fn(&[f64], usize) -> Matrix<'a>,
     /// The matrix of a kernel that has nothing to learn, if it is worth keeping.
-    stored: Option<Stored>,
+    stored: Option<Stored<'static>>,
     values: Vec<f64>,
     free: Vec<usize>,
     rows: Vec<usize>,

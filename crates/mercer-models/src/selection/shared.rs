@@ -1,13 +1,10 @@
 //! One kernel matrix for many fits.
 
-use std::sync::Arc;
-
 use mercer_core::{Context, Error, Gram, Result};
-use mercer_gram::{Basis, Data, Domain};
+use mercer_gram::{Basis, Data, Domain, Stored, all_values};
 use mercer_kernels::Properties;
 
 use super::{Learner, Split};
-use crate::input::pick;
 
 /// From this many multiplications, a kernel value is dearer to compute than to look up.
 const DEAR: usize = 192;
@@ -36,14 +33,6 @@ pub struct SharedRows<'a> {
 #[derive(Clone, Debug)]
 pub struct SharedBasis(Vec<usize>);
 
-/// Some rows and columns of a matrix in memory.
-struct Stored {
-    values: Arc<Vec<f64>>,
-    /// Where each row starts in `values`.
-    starts: Vec<usize>,
-    columns: Vec<usize>,
-}
-
 impl<'a> SharedKernel<'a> {
     /// The matrix of `rows`, for `fits` fits to each of `splits`. Its training rows are computed once
     /// and stored if their values are dear and the budget allows. Cheap values come faster from the
@@ -64,10 +53,9 @@ impl<'a> SharedKernel<'a> {
         if gram.cost() < DEAR || reads < REUSES * used.len() || !is_affordable {
             return Ok(Self { gram, properties });
         }
-        let (mut values, mut starts) = (vec![0.0; used.len() * size], vec![0; size]);
-        gram.fill(&used, &mut values)?;
-        used.iter().enumerate().for_each(|(slot, &row)| starts[row] = slot * size);
-        let stored = Stored { values: Arc::new(values), starts, columns: Vec::from_iter(0..size) };
+        let values = all_values(&*gram.restrict(&used, &Vec::from_iter(0..size)), context)?;
+        let slots = Vec::from_iter((0..size).map(|row| used.binary_search(&row).unwrap_or(0)));
+        let stored = Stored::new(values, size, context).with_rows(&slots);
         Ok(Self { gram: Box::new(stored), properties })
     }
 
@@ -140,40 +128,5 @@ impl Basis for SharedBasis {
 impl Data<SharedBasis> for SharedRows<'_> {
     fn rows(&self) -> Result<SharedRows<'_>> {
         Ok(*self)
-    }
-}
-
-impl Gram for Stored {
-    fn nrows(&self) -> usize {
-        self.starts.len()
-    }
-
-    fn ncols(&self) -> usize {
-        self.columns.len()
-    }
-
-    fn entry(&self, row: usize, column: usize) -> Result<f64> {
-        Ok(self.values[self.starts[row] + self.columns[column]])
-    }
-
-    fn fill(&self, rows: &[usize], out: &mut [f64]) -> Result<()> {
-        for (&row, out) in rows.iter().zip(out.chunks_mut(self.ncols().max(1))) {
-            let values = &self.values[self.starts[row]..];
-            out.iter_mut().zip(&self.columns).for_each(|(out, &column)| *out = values[column]);
-        }
-        Ok(())
-    }
-
-    fn columns(&self, columns: &[usize]) -> Box<dyn Gram + '_> {
-        self.restrict(&Vec::from_iter(0..self.nrows()), columns)
-    }
-
-    fn restrict(&self, rows: &[usize], columns: &[usize]) -> Box<dyn Gram + '_> {
-        let (starts, columns) = (pick(&self.starts, rows), pick(&self.columns, columns));
-        Box::new(Self { values: Arc::clone(&self.values), starts, columns })
-    }
-
-    fn cost(&self) -> usize {
-        16
     }
 }

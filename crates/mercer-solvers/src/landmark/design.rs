@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use mercer_core::{Context, DMatrix, Gram, Result, require};
 use mercer_simd::faer::{MatMut, MatRef};
-use mercer_simd::threads;
+use mercer_simd::{is_spare, threads};
 
 use super::span::{Span, TILE};
 use crate::linalg::dense::{
     flushed, largest, narrowed, scale_rows, spans, tiles, unit_near, view, view_mut, zeros,
 };
 use crate::linalg::real::Routines;
-use crate::linalg::{Real, is_spare, rows_per_fill, times};
+use crate::linalg::{Real, rows_per_fill, times};
 
 /// The rows that are turned into features at once.
 pub(super) const BATCH: usize = 1536;

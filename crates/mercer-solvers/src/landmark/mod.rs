@@ -14,13 +14,14 @@ mod moments;
 mod span;
 
 use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require};
+use mercer_simd::Stored;
 
 pub(crate) use self::design::{Design, Respond};
 pub(crate) use self::hessian::Hessian;
 pub use self::moments::Moments;
 pub use self::span::Span;
 use crate::linalg::dense::scale_rows;
-use crate::linalg::{Norm, Stop, Stored, conjugate_gradients};
+use crate::linalg::{Norm, Stop, conjugate_gradients};
 use crate::ridge::{Problem, Solution, Targets, USABLE, in_unit_of_weights, singular};
 
 /// Minimises Σ wᵢ (yᵢ − f(xᵢ))² + λ‖f‖² over the span, by conjugate gradients in the manner of

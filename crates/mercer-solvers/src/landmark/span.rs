@@ -3,11 +3,11 @@
 use mercer_core::{Context, DMatrix, Error, Gram, Result, require};
 use mercer_simd::faer::reborrow::ReborrowMut;
 use mercer_simd::faer::{MatMut, MatRef};
-use mercer_simd::threads;
+use mercer_simd::{Stored, threads};
 
 use crate::linalg::dense::{scale_rows, spans, tiles, view, view_mut, zeros};
 use crate::linalg::{
-    Eigen, PivotedCholesky, Pivoting, Real, Stored, Symmetric, not_semidefinite, symmetric_eigen,
+    Eigen, PivotedCholesky, Pivoting, Real, Symmetric, not_semidefinite, symmetric_eigen,
     transpose_times, transposed,
 };
 

@@ -1,6 +1,6 @@
 //! Products of rectangular matrices, tile by tile.
 
-use mercer_core::{Context, DMatrix, Error, Result};
+use mercer_core::{Context, DMatrix, Error, Gram, Result};
 use mercer_simd::faer::reborrow::ReborrowMut;
 use mercer_simd::faer::{MatMut, MatRef};
 use mercer_simd::{multiversion, threads};
@@ -72,6 +72,11 @@ pub(crate) fn tiles<T>(
         matrix = rest;
     }
     tiles
+}
+
+/// All of Kᵀ.
+pub(crate) fn transposed(gram: &dyn Gram, ctx: &Context) -> Result<DMatrix<f64>> {
+    Ok(DMatrix::from_vec(gram.ncols(), gram.nrows(), mercer_simd::all_values(gram, ctx)?))
 }
 
 /// Zeros whose pages are not touched until they are used.

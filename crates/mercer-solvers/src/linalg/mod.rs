@@ -9,17 +9,17 @@ pub(crate) mod dense;
 mod eigen;
 mod pivoted;
 pub(crate) mod real;
-mod stored;
+
 mod symmetric;
 
 pub use cholesky::Cholesky;
 pub(crate) use conjugate::{Iterate, Norm, Operator, Stop, conjugate_gradients};
+pub(crate) use dense::transposed;
 pub use dense::{times, transpose_times};
 pub(crate) use eigen::{Eigen, symmetric_eigen};
 pub use pivoted::{PivotedCholesky, Pivoting};
 pub(crate) use pivoted::{not_semidefinite, preconditioner_rank};
 pub use real::Real;
-pub use stored::Stored;
-pub(crate) use stored::{is_spare, transposed};
+
 pub use symmetric::Symmetric;
 pub(crate) use symmetric::rows_per_fill;

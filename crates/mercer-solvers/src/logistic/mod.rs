@@ -11,11 +11,11 @@ mod space;
 use std::collections::BTreeSet;
 
 use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require};
-use mercer_simd::threads;
+use mercer_simd::{Stored, threads};
 
 use self::space::{AllFunctions, InSpan, Space};
 use crate::landmark::Span;
-use crate::linalg::{Norm, Operator, Stop, Stored, conjugate_gradients};
+use crate::linalg::{Norm, Operator, Stop, conjugate_gradients};
 use crate::ridge::{Solution, check_weights, in_unit_of_weights};
 
 /// The most that rounding may move the log-odds. Past it, a small gap is luck.

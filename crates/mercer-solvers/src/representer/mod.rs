@@ -20,9 +20,9 @@ mod newton;
 mod valley;
 
 use mercer_core::{Certificate, Context, DMatrix, Gram, Result, require};
-use mercer_simd::{add_scaled, dot};
+use mercer_simd::{Stored, add_scaled, dot};
 
-use crate::linalg::{Stored, not_semidefinite};
+use crate::linalg::not_semidefinite;
 use crate::ridge::singular;
 use crate::risk::Gap;
 use crate::{Minimum, Risk};

@@ -13,7 +13,8 @@ mod targets;
 
 use std::fmt;
 
-use mercer_core::{Context, DMatrix, Ending, Error, Gram, Report, Result, require};
+use mercer_core::{Context, DMatrix, Draft, Ending, Error, Gram, Report, Result, require};
+use mercer_simd::Stored;
 
 use self::plan::Plan;
 use self::system::System;
@@ -80,6 +81,10 @@ pub fn solve(
     require::one_per_row("columns", gram.ncols(), gram.nrows())?;
     problem.check(gram.nrows())?;
     let tolerance = require::positive("tolerance", settings.tolerance)?;
+    // A large matrix is stored in the method's own way.
+    let stored =
+        if gram.nrows() <= Draft::WORTHWHILE { Stored::if_quicker(gram, ctx)? } else { None };
+    let gram = Stored::or(&stored, gram);
     let plan = Plan::new(gram, problem.targets.ncols(), settings.method, ctx)?;
     let system = System::new(gram, problem)?;
     let mut last = None;

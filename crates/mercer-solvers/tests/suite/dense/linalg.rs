@@ -2,7 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use mercer_core::{Error, Gram};
-use mercer_solvers::linalg::{PivotedCholesky, Pivoting, Stored, Symmetric, times};
+use mercer_solvers::linalg::{PivotedCholesky, Pivoting, Symmetric, times};
 
 use super::*;
 
@@ -90,20 +90,4 @@ fn a_matrix_taller_than_the_cache_blocks_multiplies() {
     for x in [x.columns(0, 1).into_owned(), x] {
         assert_close(&matrix.multiply(&x, &ctx()).unwrap(), &(&left * left.tr_mul(&x)), 1e-12);
     }
-}
-
-#[test]
-fn a_stored_copy_reads_like_the_original() {
-    let (gram, x) = (random(7, 5, 10), random(4, 2, 11));
-    let stored = Stored::if_quicker(&gram, &ctx()).unwrap().unwrap();
-    let read = |gram: &dyn Gram| {
-        let part = gram.restrict(&[6, 0, 0, 3], &[4, 1, 2, 1]);
-        let (part, mut rows) = (part.columns(&[3, 0, 1]), [0.0; 6]);
-        part.fill(&[3, 1], &mut rows).unwrap();
-        (rows, part.diagonal().unwrap(), part.multiply(&x).unwrap())
-    };
-    let (copy, original) = (read(&stored), read(&gram));
-    assert_eq!((copy.0, copy.1), (original.0, original.1));
-    assert_close(&copy.2, &original.2, 1e-15);
-    assert!(Stored::if_quicker(&gram, &ctx().with_memory(1000)).unwrap().is_none());
 }
