@@ -1,6 +1,19 @@
 //! Optimisation against a [`Gram`] matrix. Nothing here knows a kernel, a label,
 //! a file or a terminal, and each module states the problem that it solves.
 //!
+//! | Module | Finds |
+//! |---|---|
+//! | [`svm`] | The dual of any support vector machine |
+//! | [`ridge`], [`logistic`] | Penalised least squares, and logistic regression |
+//! | [`landmark`] | A span of a few rows, and ridge regression within it |
+//! | [`gaussian`] | A Gaussian process's posterior, and the maximum of its likelihood |
+//! | [`spectrum`] | Principal components, and leave-one-out errors |
+//! | [`representer`], [`primal`] | The minimum of any convex [`Risk`], through the kernel or through features |
+//! | [`descent`] | Least squares by gradient descent, a step at a time |
+//! | [`linalg`] | The factorisations behind them |
+//!
+//! A [`DMatrix`] is a [`Gram`], and one of your own takes three methods: see the example `own_gram`.
+//!
 //! ```
 //! use mercer_solvers::descent::Descent;
 //! use mercer_solvers::{Context, DMatrix};

@@ -21,6 +21,9 @@ use self::sieve::Sieve;
 use self::tree::Tree;
 use crate::plan::Plan;
 
+/// Keeping one query's nearest rows in order takes about as long as this many multiplications.
+const OFFERS: usize = 50_000;
+
 /// What [`Basis::nearest`](crate::Basis::nearest) looks for.
 #[derive(Clone, Copy, Debug)]
 pub struct Search<'a> {
@@ -65,7 +68,7 @@ impl Search<'_> {
         context: &Context,
         finish: impl Fn(usize, Vec<Near>) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let (count, work) = (matrix.ncols(), matrix.nrows().saturating_mul(matrix.cost()));
+        let (count, work) = (matrix.ncols(), matrix.nrows().saturating_mul(matrix.cost()) + OFFERS);
         let span = count.div_ceil(context.threads()).next_multiple_of(64).clamp(64, scan::QUERIES);
         let find = |queries| scan::find(&*matrix.columns(&Vec::from_iter(queries)), self, context);
         in_spans(count, span, work, context, &find, finish)
@@ -80,7 +83,7 @@ impl Search<'_> {
         context: &Context,
         finish: impl Fn(usize, Vec<Near>) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let (count, work) = (queries.nrows(), rows.nrows() * (rows.ncols() + 16));
+        let (count, work) = (queries.nrows(), rows.nrows() * rows.ncols() + OFFERS);
         let span = count.div_ceil(2 * context.threads()).next_multiple_of(24).clamp(24, 240);
         let find = |span: Range<usize>| {
             let (count, queries) = (span.len(), dense(queries, span));
@@ -219,6 +222,35 @@ fn dense(samples: &Samples<'_>, rows: impl ExactSizeIterator<Item = usize>) -> V
         }
     }
     values
+}
+
+/// Gives `offer` each lane of `line` whose value is not above `limit`, and takes the new limit from it.
+#[inline(always)]
+fn sift<S: Simd, T: Real>(
+    simd: S,
+    line: &mut Line<T>,
+    limit: &mut T,
+    mut offer: impl FnMut(usize, T) -> T,
+) {
+    // Until there is a limit the least go first, so that few of the others follow.
+    let mut offered = 0u64;
+    while (*limit).into() == f64::INFINITY {
+        let mut least = Vector::<T, S>::splat(simd, *limit);
+        for values in line.0.chunks_exact(Vector::<T, S>::LEN) {
+            least = least.min(Vector::<T, S>::from_slice(simd, values));
+        }
+        let least =
+            least.as_slice().iter().fold(*limit, |a, &b| if b.into() < a.into() { b } else { a });
+        let lane = lanes_within(simd, line, least).next();
+        let Some(lane) = lane.filter(|_| least != *limit) else { break };
+        *limit = offer(lane, std::mem::replace(&mut line.0[lane], *limit));
+        offered |= 1 << lane;
+    }
+    for lane in lanes_within(simd, line, *limit) {
+        if !(line.0[lane].into() > (*limit).into()) && offered >> lane & 1 == 0 {
+            *limit = offer(lane, line.0[lane]);
+        }
+    }
 }
 
 /// The lanes whose values are not above `limit`, which includes any NaN.

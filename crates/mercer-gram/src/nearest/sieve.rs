@@ -9,7 +9,7 @@ use mercer_simd::fearless_simd::dispatch;
 use mercer_simd::tile::{self, Summand};
 use mercer_simd::{LANES, Level, Line, dot, sq_dist, threads};
 
-use super::{Near, Nearest, dense, lanes_within};
+use super::{Near, Nearest, dense, sift};
 use crate::sweep::TILE_ROWS;
 
 /// The largest squared norm whose products cannot overflow, and the least distance that underflow
@@ -93,7 +93,7 @@ impl Sieve {
                 z,
                 norm,
                 at_most,
-                listed: Vec::new(),
+                listed: Vec::with_capacity(LANES),
                 nearest,
             });
         }
@@ -104,12 +104,11 @@ impl Sieve {
             for (top, limits) in (0..).step_by(TILE_ROWS).zip(limits.chunks_mut(TILE_ROWS)) {
                 let (tile, shortlists) = (&mut tile[..limits.len()], &mut shortlists[top..]);
                 tile::dense(*level, Summand::Product, &singles[top * (width + 1)..], panel, tile);
-                dispatch!(*level, simd => for ((line, limit), list) in tile.iter().zip(limits).zip(shortlists) {
-                    for lane in lanes_within(simd, line, *limit) {
-                        if !(line.0[lane] > *limit) && first + lane < rows.nrows() {
-                            *limit = list.add(first + lane, line.0[lane], panel[width].0[lane]);
-                        }
-                    }
+                dispatch!(*level, simd => for ((line, limit), list) in tile.iter_mut().zip(limits).zip(shortlists) {
+                    sift(simd, line, limit, |lane, value| match first + lane < rows.nrows() {
+                        true => list.add(first + lane, value, panel[width].0[lane]),
+                        false => list.limit(),
+                    });
                 });
             }
         }

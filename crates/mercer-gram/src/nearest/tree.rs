@@ -6,7 +6,7 @@ use mercer_simd::fearless_simd::dispatch;
 use mercer_simd::tile::{self, Summand};
 use mercer_simd::{LANES, Level, Line, multiversion};
 
-use super::{Near, Nearest, Search, dense, lanes_within};
+use super::{Near, Nearest, Search, dense, sift};
 
 /// With more columns or fewer rows, boxes rule out too little.
 const MOST_COLUMNS: usize = 16;
@@ -114,12 +114,12 @@ impl Tree {
             &self.points[leaf * self.width..][..self.width],
             &mut out,
         );
-        let [distances] = &out;
-        dispatch!(self.level, simd => for lane in lanes_within(simd, distances, nearest.reach()) {
-            if distances.0[lane] <= nearest.reach() && lane < rows.len() {
-                nearest.offer(Near::rounded(distances.0[lane], rows[lane]));
+        dispatch!(self.level, simd => sift(simd, &mut out[0], &mut nearest.reach(), |lane, distance| {
+            if let Some(&row) = rows.get(lane) {
+                nearest.offer(Near::rounded(distance, row));
             }
-        });
+            nearest.reach()
+        }));
     }
 }
 

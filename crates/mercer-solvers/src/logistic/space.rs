@@ -125,7 +125,9 @@ impl<'a> AllFunctions<'a> {
         let size = gram.nrows();
         let rank = preconditioner_rank(size, 24 * outputs, ctx)?;
         let heaviest = problem.weights.iter().copied().fold(0.0, f64::max);
-        let until = Pivoting { strength: problem.lambda / heaviest, ..Pivoting::to_rank(rank) };
+        // A row's curvature is at most ¼ against the penalty's 2λ, so this leaves a condition of 3.
+        let strength = 16.0 * problem.lambda / heaviest;
+        let until = Pivoting { strength, ..Pivoting::to_rank(rank) };
         let low_rank = PivotedCholesky::new(gram, &vec![1.0; size], until, ctx)?;
         let (triangle, constant) = (low_rank.triangle(), f64::from(problem.intercept));
         Ok(Self { gram, low_rank, triangle, constant, ctx: ctx.quiet() })

@@ -1,4 +1,4 @@
-//! k-nearest neighbours by brute force. The RBF kernel orders rows as Euclidean distance does.
+//! k-nearest neighbours. The RBF kernel orders rows as Euclidean distance does.
 
 use mercer::kernels::Rbf;
 use mercer::models::Knn;
@@ -11,6 +11,8 @@ use crate::{public, synthetic};
 pub fn rows() -> Vec<Row> {
     vec![
         regress("knn-housing", public::housing()),
+        regress("knn-tree", synthetic::regression(200_000, 4))
+            .peers(peer("KNeighborsRegressor", "kd_tree")),
         classify("knn-letter", public::letter()),
         classify("knn-small", synthetic::two_classes(200, 20)),
         classify("knn-wide", synthetic::clouds(20_000, 200, 10)),
@@ -25,7 +27,7 @@ fn regress(name: &str, source: Source) -> Row {
         run.score(Score::rmse(&predicted, &test.y));
         Ok(())
     })
-    .peers(brute_force("KNeighborsRegressor"))
+    .peers(peer("KNeighborsRegressor", "brute"))
 }
 
 fn classify(name: &str, source: Source) -> Row {
@@ -37,11 +39,11 @@ fn classify(name: &str, source: Source) -> Row {
         run.score(Score::accuracy(&predicted, &test.labels()));
         Ok(())
     })
-    .peers(brute_force("KNeighborsClassifier"))
+    .peers(peer("KNeighborsClassifier", "brute"))
 }
 
-fn brute_force(estimator: &str) -> String {
+fn peer(estimator: &str, algorithm: &str) -> String {
     format!(
-        "only(SKLEARN, partial(fit_and_predict, {estimator}(algorithm='brute'), np.float64, False))"
+        "only(SKLEARN, partial(fit_and_predict, {estimator}(algorithm='{algorithm}', n_jobs=-1), np.float64, False))"
     )
 }
