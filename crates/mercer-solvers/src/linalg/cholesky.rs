@@ -3,10 +3,10 @@
 use mercer_core::{Context, DMatrix, Result, require};
 use mercer_simd::faer::MatMut;
 use mercer_simd::faer::reborrow::{Reborrow, ReborrowMut};
-use mercer_simd::{multiversion, threads};
+use mercer_simd::{dot, multiversion, threads};
 
 use super::dense::{
-    Narrowed, add_product, add_squares, flushed, largest, tiles, unit_near, view_mut,
+    Narrowed, add_product, flushed, largest, tiles, unit_near, view, view_mut, zeros,
 };
 use super::symmetric::{Panel, WIDTH, update};
 use super::{Real, Symmetric};
@@ -113,11 +113,15 @@ impl Cholesky {
             let scale = scale / heaviest / size;
             multiversion(|| column.iter_mut().for_each(|value| *value = flushed(*value * scale)));
         }
-        forward(&factor.panels, view_mut(&mut vectors).transpose_mut(), ctx)?;
-        let mut forms = vec![0.0; count];
-        add_squares(&mut forms, &vectors);
+        // With a vector to a column, the products read L in the order that it is stored.
+        let mut x = zeros(factor.size, count);
+        for (top, _, mut strip) in tiles(view_mut(&mut x), 16, count.max(1)) {
+            strip.copy_from(view(&vectors).subcols(top, strip.nrows()).transpose());
+        }
+        forward(&factor.panels, view_mut(&mut x), ctx)?;
         let root = size * (heaviest / factor.unit.sqrt());
-        Ok(forms.iter().map(|form| form * root * root).collect())
+        let form = |x: &[f64]| dot(x, x) * root * root;
+        Ok((0..count).map(|j| form(&x.as_slice()[j * factor.size..][..factor.size])).collect())
     }
 
     /// A⁻¹.
