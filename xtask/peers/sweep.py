@@ -55,7 +55,7 @@ class Kernel:
         return self.by_name() if self.name in ("rbf", "poly") else {"kernel": self}
 
 
-class OnFirstRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class OnFirstRows(TransformerMixin, BaseEstimator):
     """Nyström features on the first rows. On all of them, a linear model is the kernel model."""
 
     def __init__(self, kernel: Kernel, count: int | None = None) -> None:
@@ -71,7 +71,7 @@ class OnFirstRows(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self.map_.transform(x)
 
 
-class Neighbours(BaseEstimator):  # type: ignore[misc]
+class Neighbours(BaseEstimator):
     """Nearest neighbours in the feature space of `poly` or `composite`, from all the distances."""
 
     def __init__(self, kernel: Kernel) -> None:
@@ -112,8 +112,10 @@ def sweep(model: str, kernel: Kernel, landmarks: int) -> Job:
     def attempts(data: Data) -> list[Attempt]:
         given = kernel.for_svm() | {"cache_size": 4096}
         first = {"landmarks": np.arange(min(landmarks, len(data.train.y)))}
+        # LIBLINEAR would penalise an intercept, and so solve another problem.
+        plain: dict[str, Any] = {"fit_intercept": False}
         # scikit-learn's estimator; the name and settings of ours, where the package has one.
-        theirs, name, settings = {
+        models: dict[str, tuple[Any, str | None, dict[str, Any]]] = {
             "svc": (svm.SVC(**given), "SVC", {}),
             "nu-svc": (svm.NuSVC(nu=0.3, **given), "NuSVC", {"nu": 0.3}),
             "svr": (svm.SVR(**given), "SVR", {}),
@@ -122,9 +124,9 @@ def sweep(model: str, kernel: Kernel, landmarks: int) -> Job:
             "ridge": (KernelRidge(**kernel.by_name()), "KernelRidge", {}),
             "logistic": (linear(LogisticRegression()), "KernelLogistic", {"alpha": 0.5}),
             "representer": (
-                linear(svm.LinearSVC()),
+                linear(svm.LinearSVC(**plain)),
                 "RepresenterClassifier",
-                {"loss": "squared-hinge", "alpha": 0.5},
+                plain | {"loss": "squared-hinge", "alpha": 0.5},
             ),
             "gp": (_process(kernel), "GaussianProcess", {"learn_kernel": False}),
             "knn": (_neighbours(kernel), None, {}),
@@ -133,15 +135,16 @@ def sweep(model: str, kernel: Kernel, landmarks: int) -> Job:
                 "KernelPCA",
                 {"n_components": COMPONENTS},
             ),
-            "svc-landmarks": (linear(svm.LinearSVC(loss="hinge"), landmarks), None, {}),
-            "svr-landmarks": (linear(svm.LinearSVR(epsilon=0.1), landmarks), None, {}),
+            "svc-landmarks": (linear(svm.LinearSVC(loss="hinge", **plain), landmarks), None, {}),
+            "svr-landmarks": (linear(svm.LinearSVR(epsilon=0.1, **plain), landmarks), None, {}),
             "ridge-landmarks": (linear(Ridge(), landmarks), "LandmarkRidge", first),
             "logistic-landmarks": (
                 linear(LogisticRegression(), landmarks),
                 "LandmarkLogistic",
                 first | {"alpha": 0.5},
             ),
-        }[model]
+        }
+        theirs, name, settings = models[model]
 
         def work(estimator: Any, takes_sparse: bool, run: Run) -> None:
             if model == "pca":

@@ -90,7 +90,15 @@ impl Points<'_, f64> {
         if let (Row::Dense(x), Row::Dense(z)) = (x, z) {
             return Self::evaluate(x, z, formula);
         }
-        let (mut columns, mut left, mut right) = (Vec::new(), Vec::new(), Vec::new());
+        // As on a matrix's diagonal.
+        if let (Row::Sparse(columns, x), Row::Sparse(others, z)) = (x, z)
+            && columns == others
+        {
+            return Self::run(x, z, Some(columns), width, formula);
+        }
+        let most = x.values().len() + z.values().len();
+        let (mut columns, mut left, mut right) =
+            (Vec::with_capacity(most), Vec::with_capacity(most), Vec::with_capacity(most));
         x.zip(z, |column, x, z| {
             columns.push(column as u32);
             left.push(x);

@@ -76,17 +76,18 @@ pub static MODELS: [Model; 15] = [
     supervised!("logistic", Classes, 1000, n^3, "--model logistic --lambda 0.5",
         |kernel, _| KernelLogistic::new(kernel).lambda(0.5)),
     Model { name: "representer", target: Target::Classes, usual_rows: 1000, growth: 3.0,
-        options: "--model representer --loss squared-hinge --lambda 0.5", in_rust: representer },
+        options: "--model representer --loss squared-hinge --lambda 0.5 --no-intercept",
+        in_rust: representer },
     supervised!("gp", Numbers, 200, n^3, "--model gp",
         |kernel, _| GaussianProcess::new(kernel).fixed_kernel()),
     Model { name: "knn", target: Target::Classes, usual_rows: 2000, growth: 1.0,
         options: "--model knn --neighbours 5", in_rust: neighbours },
     Model { name: "pca", target: Target::None, usual_rows: 1000, growth: 2.0,
         options: "--model pca --components 10", in_rust: components },
-    supervised!("svc-landmarks", Classes, 2000, n^1, "--model svc",
-        |kernel, train| Svc::new(kernel).landmarks(first_of(train))),
-    supervised!("svr-landmarks", Numbers, 2000, n^1, "--model svr --epsilon 0.1",
-        |kernel, train| Svr::new(kernel).epsilon(0.1).landmarks(first_of(train))),
+    supervised!("svc-landmarks", Classes, 2000, n^1, "--model svc --no-intercept",
+        |kernel, train| Svc::new(kernel).intercept(false).landmarks(first_of(train))),
+    supervised!("svr-landmarks", Numbers, 2000, n^1, "--model svr --epsilon 0.1 --no-intercept",
+        |kernel, train| Svr::new(kernel).epsilon(0.1).intercept(false).landmarks(first_of(train))),
     supervised!("ridge-landmarks", Numbers, 2000, n^1, "--model ridge --lambda 1",
         |kernel, train| KernelRidge::new(kernel).lambda(1.0).landmarks(first_of(train))),
     supervised!("logistic-landmarks", Classes, 2000, n^1, "--model logistic --lambda 0.5",
@@ -108,7 +109,7 @@ fn one_class(run: &mut Run<'_>, kernel: &Formula, Dataset { train, test }: &Data
 
 fn representer(run: &mut Run<'_>, kernel: &Formula, data: &Dataset) -> Result<()> {
     let (Dataset { train, test }, labels) = (data, data.train.labels());
-    let settings = Representer::new(kernel, Loss::SquaredHinge).lambda(0.5);
+    let settings = Representer::new(kernel, Loss::SquaredHinge).lambda(0.5).intercept(false);
     let settings = settings.context(run.context.clone());
     let model = run.time("fit", || settings.fit_labels(&train.x, &labels, None))?;
     let predicted = run.time("predict", || model.predict(&test.x))?;

@@ -140,7 +140,7 @@ impl Timings {
         let mut faults = rust.faults.clone();
         let is_near = |(a, b): (f64, f64)| (a - b).abs() <= 1e-4 * a.abs().max(1.0);
         let matches = |a: Option<_>, b| a.zip(b).is_none_or(|(a, b)| Score::matches(a, b));
-        // scikit-learn's linear models stop early or penalise their intercept, which may tip a row or two.
+        // scikit-learn's linear models stop early, which may tip a row or two.
         let lenient = rust.score.map(|score| match score {
             Score::Accuracy(share) => Score::Accuracy(share + 2.0 / case.rows as f64),
             other => other,

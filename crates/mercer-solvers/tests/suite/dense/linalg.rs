@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use mercer_core::{Error, Gram};
+use mercer_core::Error;
 use mercer_solvers::linalg::{PivotedCholesky, Pivoting, Symmetric, times};
 
 use super::*;
