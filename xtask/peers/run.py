@@ -28,8 +28,7 @@ class Data:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         manifest = json.loads((folder / "manifest.json").read_text())
-        self.repeat_seconds: float = manifest["repeats"]["seconds"]
-        self.repeat_count: int = manifest["repeats"]["count"]
+        self.repeats: dict[str, float] = manifest["repeats"]
         # Seconds after which a peer is cut off, for the stages that have a limit of their own.
         self.limits: dict[str, float] = manifest["limits"]
         self.train = self._split("train", **manifest["train"])
@@ -62,7 +61,8 @@ class Run:
             result = work()
             times.append(time.perf_counter() - start)
             self._judge.send(("time", stage, times[-1] / per))
-            if sum(times) >= self.data.repeat_seconds or len(times) >= self.data.repeat_count:
+            enough = self.data.repeats["patience" if len(times) < 3 else "seconds"]
+            if sum(times) >= enough or len(times) >= self.data.repeats["count"]:
                 return result
             del result
 

@@ -18,7 +18,6 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import pairwise
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import check_X_y
 from sklearn.utils.extmath import row_norms
 from threadpoolctl import threadpool_limits
 
@@ -80,7 +79,9 @@ class Neighbours(BaseEstimator):
     def fit(self, x: Any, y: Any) -> "Neighbours":
         own = self.kernel.gamma * row_norms(x, squared=True)
         self.norms_ = (own + 1) ** 3 if self.kernel.name == "poly" else (own + 1) ** 2 + own
-        self.x_, self.y_ = check_X_y(x, y, accept_sparse=True)
+        # Its own fit checks and keeps the rows, but its search takes no such distance.
+        KNeighborsClassifier(algorithm="brute").fit(x, y)
+        self.x_, self.y_ = x, y
         return self
 
     def predict(self, x: Any) -> Any:

@@ -161,8 +161,9 @@ impl<'a> Samples<'a> {
     /// A copy of these rows in this order, as row-major or sparse `f64`. Each must be below
     /// [`nrows`](Self::nrows).
     pub fn select(&self, rows: &[usize]) -> Samples<'static> {
-        let (mut starts, mut columns) = (vec![0], Vec::new());
-        let mut values = Vec::with_capacity(self.stored() / self.nrows.max(1) * rows.len());
+        let room = self.stored().div_ceil(self.nrows.max(1)) * rows.len();
+        let (mut starts, mut values) = (vec![0], Vec::with_capacity(room));
+        let mut columns = Vec::with_capacity(if self.is_sparse() { room } else { 0 });
         let mut buffer = RowBuffer::default();
         for &index in rows {
             let row = self.row(index, &mut buffer);

@@ -18,6 +18,7 @@
 
 mod cache;
 mod centre;
+mod diagonal;
 mod distance;
 mod domain;
 mod draft;

@@ -151,7 +151,7 @@ fn is_plain(step: &Step, measure: &Measure) -> bool {
 }
 
 /// Every step's value on the pair (row, row).
-fn step_values(tape: &Tape, row: Row<'_>, width: usize) -> Result<Vec<f64>> {
+pub(crate) fn step_values(tape: &Tape, row: Row<'_>, width: usize) -> Result<Vec<f64>> {
     Points::evaluate_rows(row, row, width, |pair| tape.replay_steps(&[], pair))
 }
 

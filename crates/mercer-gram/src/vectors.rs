@@ -7,6 +7,7 @@ use mercer_core::{Context, DMatrix, Error, Gram, Result, Samples, Term, ToSample
 use mercer_kernels::{AnyKernel, Kernel, Properties};
 use mercer_simd::{Level, level, threads};
 
+use crate::diagonal::diagonal;
 use crate::distance::separation;
 use crate::domain::combination;
 use crate::nearest::Index;
@@ -248,8 +249,8 @@ impl Basis for Vectors {
         self.cross(self.samples(), context)
     }
 
-    fn query_diagonal(&self, query: &Samples<'_>, context: &Context) -> Result<Vec<f64>> {
-        crate::plain(self.kernel(), query, query, context).diagonal()
+    fn query_diagonal(&self, query: &Samples<'_>, _: &Context) -> Result<Vec<f64>> {
+        diagonal(self.kernel().as_tape(), query, &Selection::All(query.nrows()))
     }
 
     fn condensed(&self, terms: &[Term], outputs: usize) -> Option<(Self, Vec<Term>)> {

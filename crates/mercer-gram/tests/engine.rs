@@ -138,6 +138,9 @@ proptest! {
         let (x, z) = (data(nrows, width, fades, row_layout, seed), data(ncols, width, fades, column_layout, seed));
         let (context, weights) = (Context::default(), weights(nrows, 3));
         for kernel in kernels(width).unwrap() {
+            let [fast, expected] = [gram(&kernel, &z, &context).unwrap(), plain(&kernel, &z, &z, &context)]
+                .map(|gram| DMatrix::from_vec(ncols, 1, gram.diagonal().unwrap()));
+            assert_close(&fast, &expected, 1e-13, "the diagonal");
             let expected = values(&*plain(&kernel, &x, &z, &context));
             for (name, level) in mercer_simd::levels() {
                 let what = format!("{:?} on {name}", kernel.spelling());

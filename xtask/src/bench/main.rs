@@ -34,7 +34,7 @@ use crate::table::Table;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const REPEATS: Repeats = Repeats { seconds: 1.0, count: 25 };
+const REPEATS: Repeats = Repeats { seconds: 1.0, patience: 1.0, count: 25 };
 
 /// Times mercer, prints one table, and fails if any answer is wrong.
 #[derive(Parser)]

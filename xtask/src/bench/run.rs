@@ -11,10 +11,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::score::Score;
 
-/// Work is repeated until it has taken this long in all, or run this many times.
+/// Work is repeated until it has taken `seconds` in all, or run `count` times. One stall must not
+/// pass for its time, so it gets three tries if they fit in `patience` seconds.
 #[derive(Clone, Copy, Serialize)]
 pub struct Repeats {
     pub seconds: f64,
+    pub patience: f64,
     pub count: usize,
 }
 
@@ -88,7 +90,8 @@ impl<'a> Run<'a> {
             let start = Instant::now();
             let result = black_box(work()?);
             times.push(start.elapsed().as_secs_f64());
-            if times.iter().sum::<f64>() >= self.repeats.seconds
+            let Repeats { seconds, patience, .. } = self.repeats;
+            if times.iter().sum::<f64>() >= if times.len() < 3 { patience } else { seconds }
                 || times.len() >= self.repeats.count
             {
                 let seconds = times.into_iter().fold(f64::INFINITY, f64::min) / count;

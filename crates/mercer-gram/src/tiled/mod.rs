@@ -9,6 +9,7 @@ use mercer_core::{DMatrix, Draft, Error, Gram, Result, Term, require};
 use mercer_simd::threads::{self, spans};
 use mercer_simd::{LANES, Line, Real, tile};
 
+use crate::diagonal::diagonal;
 use crate::plain::plain_entry;
 use crate::plan::is_linear;
 use crate::source::Source;
@@ -49,6 +50,11 @@ impl<'a, T: Real> Tiled<'a, T> {
 
     fn part(source: &Arc<Source<'a>>, rows: Selection, columns: Selection) -> Self {
         Self { source: Arc::clone(source), rows, panels: unpacked(columns.len()), columns }
+    }
+
+    /// Whether the rows and the columns are the same points.
+    fn is_square(&self) -> bool {
+        Arc::ptr_eq(&self.source.rows, &self.source.columns) && self.rows == self.columns
     }
 
     fn bytes_per_point(&self) -> usize {
@@ -233,10 +239,17 @@ impl<T: Real> Gram for Tiled<'_, T> {
         Some(Draft { gram: Box::new(gram), error })
     }
 
+    fn diagonal(&self) -> Result<Vec<f64>> {
+        if self.is_square() {
+            return diagonal(&self.source.plan.tape, &self.source.rows, &self.rows);
+        }
+        (0..self.nrows().min(self.ncols())).map(|at| self.entry(at, at)).collect()
+    }
+
     fn features(&self, at_most: usize) -> Option<Vec<Cow<'_, [f64]>>> {
-        let Source { plan, rows, columns, .. } = &*self.source;
-        let is_square = Arc::ptr_eq(rows, columns) && self.rows == self.columns;
-        let suits = is_square && is_linear(&plan.tape) && (1..=at_most).contains(&rows.ncols());
+        let Source { plan, rows, .. } = &*self.source;
+        let suits =
+            self.is_square() && is_linear(&plan.tape) && (1..=at_most).contains(&rows.ncols());
         suits.then(|| linear::features(&self.source, &self.rows)).flatten()
     }
 

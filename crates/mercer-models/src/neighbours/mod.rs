@@ -121,10 +121,15 @@ impl<K: Domain> Knn<K> {
         input::require_semidefinite(self.kernel.kernel_properties())?;
         let support = input::weighted_rows(weights);
         let kept = input::pick(weights, &support);
-        let diagonal =
-            || self.kernel.gram(rows, &self.context)?.restrict(&support, &support).diagonal();
         let basis = self.kernel.basis(rows, &support)?;
-        let built = Neighbourhood::new(basis, support.clone(), kept, self.rule, diagonal)?;
+        let diagonal = || match basis.query_diagonal(rows, &self.context) {
+            Ok(all) => Ok(input::pick(&all, &support)),
+            // Precomputed queries have none, and a row of no weight may overflow.
+            Err(_) => {
+                self.kernel.gram(rows, &self.context)?.restrict(&support, &support).diagonal()
+            }
+        };
+        let built = Neighbourhood::new(basis.clone(), support.clone(), kept, self.rule, diagonal)?;
         Ok(Neighbourhood { context: self.context.unmonitored(), ..built })
     }
 }

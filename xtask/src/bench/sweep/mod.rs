@@ -17,7 +17,7 @@ use crate::run::{Repeats, Run};
 use crate::{Options, Result};
 
 /// With hundreds of cases, each gets less time than a row does.
-const REPEATS: Repeats = Repeats { seconds: 0.05, count: 25 };
+const REPEATS: Repeats = Repeats { seconds: 0.05, patience: 0.3, count: 25 };
 
 /// scikit-learn is cut off once it has taken this many times as long as the command, and a second.
 const BEATEN: f64 = 3.0;
