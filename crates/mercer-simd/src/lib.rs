@@ -27,6 +27,6 @@ pub use line::{LANES, Line, Real, Vector, aligned};
 pub use mirror::{STRIP, add_mirrored};
 pub use product::product;
 pub use program::{Program, Source, Tiles};
-pub use slices::{add_rows, add_scaled, apply, cos, dot, exp, ln, sin, sq_dist, tanh};
+pub use slices::{add_rows, add_scaled, apply, cos, dot, exp, sin, sq_dist};
 pub use stored::{Stored, all_values, is_spare};
 pub use {faer, fearless_simd};

@@ -27,11 +27,6 @@ pub fn exp(values: &mut [f64]) {
     apply(level(), Unary::Exp, values);
 }
 
-/// Replaces each value by its natural logarithm.
-pub fn ln(values: &mut [f64]) {
-    apply(level(), Unary::Ln, values);
-}
-
 /// Replaces each value by its sine.
 pub fn sin(values: &mut [f64]) {
     apply(level(), Unary::Sin, values);
@@ -40,11 +35,6 @@ pub fn sin(values: &mut [f64]) {
 /// Replaces each value by its cosine.
 pub fn cos(values: &mut [f64]) {
     apply(level(), Unary::Cos, values);
-}
-
-/// Replaces each value by its hyperbolic tangent.
-pub fn tanh(values: &mut [f64]) {
-    apply(level(), Unary::Tanh, values);
 }
 
 /// a·b, with the same bits on every processor.
