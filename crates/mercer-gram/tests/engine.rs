@@ -382,6 +382,17 @@ fn only_a_square_linear_matrix_has_features_and_they_give_its_values() {
 }
 
 #[test]
+fn the_cache_passes_features_on() {
+    let (context, groups) = (Context::default(), [0..99, 99..200, 200..300].map(Vec::from_iter));
+    let x = data(300, 500, false, 0, 0);
+    let whole = gram(&Linear, &x, &context).unwrap();
+    RowCache::with(&*whole, &groups, &context, |cache| {
+        let (pair, rows) = (cache.of_groups(&[0, 2]), [&groups[0][..], &groups[2]].concat());
+        assert_eq!(pair.features(500), Some(whole.restrict(&rows, &rows).features(500).unwrap()));
+    });
+}
+
+#[test]
 fn a_distance_shares_its_products_on_sparse_numbers_and_on_bits() {
     let (context, kernel) = (Context::default(), Rbf::with_gamma(0.3).unwrap());
     let composite = kernel.times(Polynomial::of_degree(2)).plus(Linear);

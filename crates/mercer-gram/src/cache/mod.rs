@@ -2,6 +2,7 @@
 
 mod store;
 
+use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mercer_core::{Context, Draft, Gram, Result, Term};
@@ -184,6 +185,10 @@ impl Gram for CachedGram<'_> {
             }),
             error: self.draft.error,
         })
+    }
+
+    fn features(&self, at_most: usize) -> Option<Vec<Cow<'_, [f64]>>> {
+        self.exact.features(at_most)
     }
 
     fn cost(&self) -> usize {
