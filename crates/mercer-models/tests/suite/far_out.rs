@@ -115,3 +115,28 @@ fn a_process_finds_the_slope_that_passes_through_the_origin() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_machine_gives_up_on_times_of_which_one_is_missing() {
+    let (near, y, labels) = plane();
+    let times = uniform(100, 1, 3).map_with_location(|row, _, t| f64::from(row != 5) * (1.7e9 + t));
+    let mut x = near.insert_column(2, 0.0);
+    x.set_column(2, &times.column(0));
+    let (svc, svr) = (Svc::new(Linear), Svr::new(Linear));
+    assert_refused(svc.max_iterations(1_000_000).fit(&x, &labels), "scale the features");
+    assert_refused(svr.max_iterations(1_000_000).fit(&x, &y), "scale the features");
+}
+
+#[test]
+fn a_light_penalty_on_separable_classes_keeps_its_digits() -> Result<()> {
+    let near = uniform(400, 3, 3);
+    let labels = Vec::from_iter(near.column(0).iter().map(|x| (1.5 * (x + 1.0)) as usize));
+    let unscaled = near.map_with_location(|_, column, x| [1.0, 1e3, 1e-3][column] * x);
+    for (x, lambda) in [(unscaled, 1.0), (near.add_scalar(50.0), 1e-4), (near, 1e-6)] {
+        let exact = KernelLogistic::new(Linear).lambda(lambda);
+        let spanned = exact.clone().landmarks(Landmarks::Rows(vec![0, 1, 2]));
+        let (found, expected) = (exact.fit(&x, &labels)?, spanned.fit(&x, &labels)?);
+        assert!((found.probabilities(&x)? - expected.probabilities(&x)?).amax() < 1e-4);
+    }
+    Ok(())
+}

@@ -40,7 +40,9 @@ pub struct Problem<'a> {
 pub fn solve(gram: &dyn Gram, problem: &Problem, ctx: &Context) -> Result<Solution> {
     let outputs = problem.outputs(gram.nrows())?;
     problem.in_own_unit(gram, ctx, |problem| {
-        let stored = Stored::if_quicker(gram, ctx)?;
+        // A product by way of a few features is quicker than reading the matrix.
+        let is_factored = gram.features(gram.nrows() / 2).is_some();
+        let stored = if is_factored { None } else { Stored::if_quicker(gram, ctx)? };
         let space = AllFunctions::new(Stored::or(&stored, gram), problem, outputs, ctx)?;
         newton(&space, problem, outputs, ctx)
     })
@@ -140,7 +142,7 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         let Some(next) = accepted else { break };
         (point, scores, objective) = next;
     }
-    let duals = problem.slopes(&probabilities(&scores), outputs) / (2.0 * lambda);
+    let duals = problem.slopes(&probabilities(&scores), outputs) / (-2.0 * lambda);
     if !(space.rounding(&point, &duals)? <= BLUR) {
         return Err(Error::Numerical(
             "rounding swamps the scores: raise lambda or scale the features".into(),
@@ -151,7 +153,7 @@ fn newton(space: &dyn Space, problem: &Problem, outputs: usize, ctx: &Context) -
         return Err(Error::NotConverged(Box::new(Report { ending: Ending::Stalled, ..report })));
     }
     let intercepts = point.row(space.len() - 1).iter().copied().collect();
-    Ok(Solution { coefficients: space.coefficients(&point)?, intercepts, report })
+    Ok(Solution { coefficients: space.coefficients(&point, &duals)?, intercepts, report })
 }
 
 /// Whether a preconditioner for the `earlier` curvatures still serves for the `later`.

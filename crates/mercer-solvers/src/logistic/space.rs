@@ -34,7 +34,8 @@ pub(super) trait Space {
     /// Roughly inverts the Hessian of ½ Σ curvatureᵢ f(xᵢ)² + ½ shift ‖f‖².
     fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>>;
 
-    fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>>;
+    /// The coefficients of a minimum; see [`rounding`](Self::rounding) for `duals`.
+    fn coefficients(&self, point: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<DMatrix<f64>>;
 
     /// How far rounding the kernel values moves the scores at a minimum. There, each row's kernel
     /// function has the coefficient in `duals`, if the space holds it.
@@ -95,12 +96,12 @@ impl Space for InSpan<'_> {
         Ok(Box::new(move |gradient| hessian.solve(gradient, &self.ctx)))
     }
 
-    fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+    fn coefficients(&self, point: &DMatrix<f64>, _: &DMatrix<f64>) -> Result<DMatrix<f64>> {
         self.span.coefficients(&point.rows(0, self.span.dimension()).into_owned(), &self.ctx)
     }
 
-    fn rounding(&self, point: &DMatrix<f64>, _: &DMatrix<f64>) -> Result<f64> {
-        Ok(largest(&self.design.rounding(&self.coefficients(point)?)?))
+    fn rounding(&self, point: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<f64> {
+        Ok(largest(&self.design.rounding(&self.coefficients(point, duals)?)?))
     }
 }
 
@@ -111,6 +112,9 @@ pub(super) struct AllFunctions<'a> {
     /// Features of the data in the span of the pivots, where the Hessian is inverted exactly.
     low_rank: PivotedCholesky,
     triangle: Cholesky,
+    /// Whether the pivots span every function, well apart. Then α stays on them: conjugate gradients
+    /// cannot see the part of α that K takes to 0, and may let it grow until rounding swamps the rest.
+    is_spanned: bool,
     constant: f64,
     ctx: Context,
 }
@@ -130,7 +134,20 @@ impl<'a> AllFunctions<'a> {
         let until = Pivoting { strength, ..Pivoting::to_rank(rank) };
         let low_rank = PivotedCholesky::new(gram, &vec![1.0; size], until, ctx)?;
         let (triangle, constant) = (low_rank.triangle(), f64::from(problem.intercept));
-        Ok(Self { gram, low_rank, triangle, constant, ctx: ctx.quiet() })
+        let PivotedCholesky { factor, pivots, .. } = &low_rank;
+        let stands_out = |(j, &i): (usize, &usize)| factor[(i, j)] > 1e-4 * factor.row(i).norm();
+        let is_spanned =
+            gram.features(pivots.len()).is_some() && pivots.iter().enumerate().all(stands_out);
+        Ok(Self { gram, low_rank, triangle, is_spanned, constant, ctx: ctx.quiet() })
+    }
+
+    /// Adds to `alpha`, on the pivots, the functions with these `weights` on the low-rank features.
+    fn add_on_pivots(&self, alpha: &mut DMatrix<f64>, weights: &DMatrix<f64>) -> Result<()> {
+        let on_pivots = self.triangle.solve_upper(weights, &self.ctx)?;
+        for (&pivot, more) in self.low_rank.pivots.iter().zip(on_pivots.row_iter()) {
+            alpha.set_row(pivot, &(alpha.row(pivot) + more));
+        }
+        Ok(())
     }
 }
 
@@ -163,7 +180,7 @@ impl Space for AllFunctions<'_> {
     }
 
     fn preconditioner(&self, curvatures: &[f64], shift: f64) -> Result<Operator<'_>> {
-        let (PivotedCholesky { factor, pivots, .. }, ctx) = (&self.low_rank, &self.ctx);
+        let (factor, ctx) = (&self.low_rank.factor, &self.ctx);
         let (size, rank) = factor.shape();
         let mut matrix = Symmetric::zeros(rank + 1);
         for (first, count) in spans(size, 1024) {
@@ -177,14 +194,15 @@ impl Space for AllFunctions<'_> {
         Ok(Box::new(move |gradient| {
             // Outside the span of the pivots only the penalty is counted.
             let mut alpha = gradient.rows(0, size) / shift;
-            let inside = transpose_times(factor, &alpha, ctx)?;
+            let mut inside = transpose_times(factor, &alpha, ctx)?;
             let mut projected = (&inside * shift).insert_row(rank, 0.0);
             projected.set_row(rank, &gradient.row(2 * size));
             let step = hessian.solve(&projected, ctx)?;
-            let on_pivots = self.triangle.solve_upper(&(step.rows(0, rank) - inside), ctx)?;
-            for (&pivot, more) in pivots.iter().zip(on_pivots.row_iter()) {
-                alpha.set_row(pivot, &(alpha.row(pivot) + more));
+            if self.is_spanned {
+                alpha.as_mut_slice().fill(0.0);
+                inside.as_mut_slice().fill(0.0);
             }
+            self.add_on_pivots(&mut alpha, &(step.rows(0, rank) - inside))?;
             let mut point =
                 self.gram.multiply_symmetric(&alpha)?.resize_vertically(self.len(), 0.0);
             point.rows_mut(size, size).copy_from(&alpha);
@@ -193,13 +211,25 @@ impl Space for AllFunctions<'_> {
         }))
     }
 
-    fn coefficients(&self, point: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-        Ok(point.rows(self.gram.nrows(), self.gram.nrows()).into_owned())
+    fn coefficients(&self, point: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        let alpha = point.rows(self.gram.nrows(), self.gram.nrows());
+        if !self.is_spanned {
+            return Ok(alpha.into_owned());
+        }
+        // The same functions, with each row's own share in them.
+        let lacking = transpose_times(&self.low_rank.factor, &(alpha - duals), &self.ctx)?;
+        let mut alpha = duals.clone();
+        self.add_on_pivots(&mut alpha, &lacking).map(|()| alpha)
     }
 
-    fn rounding(&self, _: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<f64> {
+    fn rounding(&self, point: &DMatrix<f64>, duals: &DMatrix<f64>) -> Result<f64> {
+        // Kα was summed step by step, and may have parted from α.
+        let afresh = self.gram.multiply_symmetric(&self.coefficients(point, duals)?)?;
+        let drift = afresh - point.rows(0, self.gram.nrows());
+        let drift = drift.zip_map(&self.scores(point)?, |drift, f| drift / (1.0 + f.abs()));
         let roots = Vec::from_iter(self.gram.diagonal()?.iter().map(|k| k.abs().sqrt()));
         let terms = scale_rows(duals.clone(), &roots) * largest(&roots);
-        Ok(f64::EPSILON * terms.column_iter().map(|terms| terms.norm()).fold(0.0, f64::max))
+        let typical = terms.column_iter().map(|terms| f64::EPSILON * terms.norm());
+        Ok(typical.fold(drift.amax(), f64::max))
     }
 }

@@ -127,6 +127,9 @@ impl<'a> Solver<'a> {
                 return Ok(Stop::Crawling);
             } else if self.gap < 0.1 * matrix.noise(&self.beta) {
                 return Ok(Stop::Blurred);
+            } else if idle_rounds % 32 == 31 {
+                // Where rounding swamps the residuals, the gap only wanders.
+                self.check_rounding(1e3)?;
             }
 
             let size = self.working_set_size();
