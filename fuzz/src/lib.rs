@@ -10,9 +10,7 @@ use mercer::Context;
 use mercer::io::kinds::{Outputs, Predicted, Wanted};
 use mercer::io::{Data, Pipeline, libsvm};
 
-static TABLE: LazyLock<Data> = LazyLock::new(|| {
-    Data::parse(include_str!("../../crates/mercer-cli/tests/saved-models/query.csv")).unwrap()
-});
+static TABLE: LazyLock<Data> = LazyLock::new(|| Data::parse(include_str!("../query.csv")).unwrap());
 static SPARSE: LazyLock<Data> =
     LazyLock::new(|| Data::parse("0 1:0.9 2:1.1\n1 1:-1.4 5:0.4 9:2\n1\n").unwrap());
 
